@@ -1,0 +1,1 @@
+"""Settings, the embedded server, the tables, and reads and bulk writes."""

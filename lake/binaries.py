@@ -1,0 +1,45 @@
+"""Install conda-forge's Postgres into the lake's folder on first use."""
+
+import asyncio
+import logging
+import os
+import shutil
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from lake.errors import UserError
+
+log = logging.getLogger("genlake")
+
+
+def install_postgres(prefix: Path) -> None:
+    done = prefix / ".complete"
+    if done.exists():
+        return
+    log.info("Installing Postgres 17 from conda-forge into %s (about 40 MB, once)", prefix)
+    shutil.rmtree(prefix, ignore_errors=True)
+    umask = os.umask(0o022)  # the server may run as another user
+    try:
+        asyncio.run(_install(prefix))
+    except Exception as error:  # rattler's errors share no base class
+        raise UserError(
+            f"cannot install Postgres from conda-forge: {error}. Check the network, "
+            "or set GENLAKE_DATABASE_URL to a Postgres of your own"
+        ) from None
+    finally:
+        os.umask(umask)
+    done.touch()
+
+
+async def _install(prefix: Path) -> None:
+    from rattler import Gateway, VirtualPackage, install, solve
+
+    cache = user_cache_path("genlake") / "conda"
+    records = await solve(
+        ["conda-forge"],
+        ["postgresql 17.*"],
+        gateway=Gateway(cache_dir=cache / "index"),
+        virtual_packages=VirtualPackage.detect(),
+    )
+    await install(records, prefix, cache_dir=cache / "packages", show_progress=False)

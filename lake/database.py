@@ -1,0 +1,65 @@
+"""Connect to the lake, bringing it up to date first."""
+
+from functools import cache
+
+import psycopg
+from sqlalchemy import URL, Engine, NullPool, create_engine, make_url
+from sqlalchemy.exc import ArgumentError, OperationalError
+
+from lake import server, settings
+from lake.errors import UserError
+from lake.migrate import migrate
+
+
+def open_lake() -> Engine:
+    """The lake as its owner. Starts the embedded server, unless the user has their own."""
+    own = settings.database_url()
+    return _open(_parse(own) if own else server.start())
+
+
+@cache
+def _open(url: URL) -> Engine:
+    engine = connect(url)
+    try:
+        connection = engine.connect()
+    except OperationalError as error:
+        cause = str(error.orig).strip().partition("\n")[0]
+        where = "GENLAKE_DATABASE_URL" if settings.database_url() else "the embedded server"
+        raise UserError(f"cannot reach the database of {where}: {cause}") from None
+    with connection, connection.begin():
+        migrate(connection)
+    return engine
+
+
+def connect(url: URL) -> Engine:
+    """Unpooled: connections are few and far between, and a lock held by one ends with it."""
+    defaults = {"connect_timeout": "10", "application_name": "genlake", "client_encoding": "utf8"}
+    url = url.set(drivername="postgresql+psycopg", query={**defaults, **url.query})
+    return create_engine(url, poolclass=NullPool, hide_parameters=True)
+
+
+def libpq_url(engine: Engine) -> str:
+    """The URL as psql and BI tools take it, with its password."""
+    url = engine.url.difference_update_query(
+        ["connect_timeout", "application_name", "client_encoding"]
+    )
+    # SQLAlchemy leaves a space in a password as it is, which libpq refuses.
+    return (
+        url.set(drivername="postgresql").render_as_string(hide_password=False).replace(" ", "%20")
+    )
+
+
+def _parse(text: str) -> URL:
+    # No message here repeats the text, or a library's words about it: it may hold a password.
+    mistake = UserError(
+        "GENLAKE_DATABASE_URL must look like postgresql://user:password@host:5432/database, "
+        "with any @ : or / in the password percent-encoded"
+    )
+    try:
+        url = make_url(text)
+        psycopg.conninfo.make_conninfo("", **dict.fromkeys(url.query, ""))
+    except (ArgumentError, ValueError, psycopg.ProgrammingError):
+        raise mistake from None
+    if url.get_backend_name() not in ("postgresql", "postgres") or "@" in (url.host or ""):
+        raise mistake
+    return url

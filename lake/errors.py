@@ -1,0 +1,2 @@
+class UserError(Exception):
+    """Something that the user can put right. Its message names the place and the cause."""

@@ -1,0 +1,61 @@
+"""Requests to models, and which of them are still unanswered."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import ARRAY, ColumnElement, Connection, Uuid, any_, exists, literal, select
+
+from lake.tables.observations import judgments, prompts
+from lake.tables.studies import trials
+from lake.writes import content_id
+
+
+@dataclass(frozen=True)
+class Prompt:
+    rater_id: UUID
+    text: str
+    tokens: int
+    scale_low: int
+    scale_high: int
+    decoding: Mapping[str, Any]
+    measure_version: int
+
+    @cached_property
+    def id(self) -> UUID:
+        scale = (self.scale_low, self.scale_high)
+        return content_id(
+            "Prompt", self.rater_id, self.text, scale, self.decoding, self.measure_version
+        )
+
+    def row(self) -> dict[str, object]:
+        return {**vars(self), "id": self.id}
+
+
+_UNANSWERED = ~exists().where(judgments.c.prompt_id == prompts.c.id)
+_BY_TEXT = prompts.c.text.collate("C")  # puts prompts that start alike side by side
+
+
+def answered(connection: Connection, ids: Collection[UUID]) -> set[UUID]:
+    query = select(judgments.c.prompt_id).where(_among(judgments.c.prompt_id, ids))
+    return set(connection.scalars(query))
+
+
+def missing_sizes(connection: Connection, study: str, rater: str) -> dict[UUID, int]:
+    """The length of each unanswered prompt of a study's model, in the order to ask them."""
+    wanted = select(trials.c.prompt_id).where(trials.c.study == study, trials.c.rater == rater)
+    query = select(prompts.c.id, prompts.c.tokens).where(prompts.c.id.in_(wanted), _UNANSWERED)
+    return {row.id: row.tokens for row in connection.execute(query.order_by(_BY_TEXT))}
+
+
+def read_missing(connection: Connection, ids: Sequence[UUID]) -> list[Prompt]:
+    """Those of the prompts that no run has answered in the meantime."""
+    query = select(*(prompts.c[field.name] for field in fields(Prompt)))
+    query = query.where(_among(prompts.c.id, ids), _UNANSWERED).order_by(_BY_TEXT)
+    return [Prompt(**row) for row in connection.execute(query).mappings()]
+
+
+def _among(column: ColumnElement[Any], ids: Collection[UUID]) -> ColumnElement[bool]:
+    return column == any_(literal(list(ids), ARRAY(Uuid)))

@@ -1,0 +1,30 @@
+"""Run one query in a transaction that cannot write."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import psycopg
+from sqlalchemy import Engine
+
+from lake.writes import driver
+
+
+@dataclass(frozen=True)
+class Result:
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
+
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+
+def query(engine: Engine, statement: str, parameters: Sequence[object] | None = None) -> Result:
+    with engine.connect() as connection:
+        db: psycopg.Connection[Any] = driver(connection)
+        db.read_only = True
+        # A prepared statement is a single one, so none can follow a COMMIT.
+        cursor = db.execute(statement.encode(), parameters, prepare=True)
+        if cursor.description is None:
+            return Result([], [])
+        return Result([column.name for column in cursor.description], cursor.fetchall())

@@ -1,0 +1,68 @@
+"""The read-only role, for `genlake sql` and BI tools."""
+
+import secrets
+from typing import Any
+
+import psycopg
+from psycopg.sql import SQL, Identifier, Literal
+from sqlalchemy import Engine
+
+from lake import settings
+from lake.database import connect
+from lake.errors import UserError
+from lake.locks import lock_transaction
+from lake.migrate import SCHEMAS
+from lake.writes import driver
+
+
+class NoReaderError(UserError):
+    """The database's owner may not create roles."""
+
+
+def open_reader(owner: Engine) -> Engine:
+    """The lake as its read-only role, which is made on first use."""
+    shared = settings.database_url() is not None
+    with owner.begin() as connection:
+        lock_transaction(connection, "genlake reader")
+        # On a shared server each lake folder has its own role, as only it knows the password.
+        login = settings.remember(
+            settings.home() / ("reader-shared.json" if shared else "reader.json"),
+            user=f"genlake_reader_{secrets.token_hex(4)}" if shared else "genlake_reader",
+            password=secrets.token_urlsafe(24),
+        )
+        try:
+            _make_role(driver(connection), login, SCHEMAS if shared else [*SCHEMAS, "public"])
+        except psycopg.errors.InsufficientPrivilege:
+            raise NoReaderError(
+                "the user of GENLAKE_DATABASE_URL may not create a read-only role. Ask for "
+                "CREATEROLE, or for a role with SELECT on the schemas core, marts and report"
+            ) from None
+        database = driver(connection).info.dbname
+    url = owner.url.difference_update_query(["user", "password"])
+    return connect(url.set(username=login["user"], password=login["password"], database=database))
+
+
+def _make_role(db: psycopg.Connection[Any], login: dict[str, str], schemas: list[str]) -> None:
+    role = Identifier(login["user"])
+    found = db.execute(
+        "select has_table_privilege(oid, 'core.studies', 'select') "
+        "from pg_roles where rolname = %s",
+        [login["user"]],
+    ).fetchone()
+    if found and found[0]:
+        return
+    if not found:
+        # Hashed here, so that the password is in no statement that the server might log.
+        hashed = db.pgconn.encrypt_password(
+            login["password"].encode(), login["user"].encode(), b"scram-sha-256"
+        )
+        db.execute(SQL("create role {} login password {}").format(role, Literal(hashed.decode())))
+        db.execute(SQL("alter role {} set default_transaction_read_only = on").format(role))
+    grants = SQL(
+        "grant connect on database {database} to {role};"
+        "grant usage on schema {schemas} to {role};"
+        "grant select on all tables in schema {schemas} to {role};"
+        "alter default privileges in schema {schemas} grant select on tables to {role}"
+    )
+    names = SQL(", ").join(map(Identifier, schemas))
+    db.execute(grants.format(database=Identifier(db.info.dbname), schemas=names, role=role))

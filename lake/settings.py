@@ -1,0 +1,61 @@
+"""Where the lake is, as the environment says."""
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_data_path
+
+from lake.errors import UserError
+
+
+def is_root() -> bool:
+    return hasattr(os, "geteuid") and os.geteuid() == 0
+
+
+def home_path() -> Path:
+    if chosen := os.environ.get("GENLAKE_HOME"):
+        return Path(chosen).expanduser().resolve()
+    if is_root() and sys.platform == "linux":
+        return Path("/var/lib/genlake")  # Postgres refuses root, and no one else may enter /root
+    return user_data_path("genlake")
+
+
+def home() -> Path:
+    """The lake's folder, made if need be."""
+    path = home_path()
+    try:
+        for folder in [*reversed(path.parents), path]:
+            if not folder.is_dir():
+                folder.mkdir(exist_ok=True)
+                folder.chmod(0o755)  # whatever the umask: the server may run as another user
+    except OSError as error:
+        raise UserError(f"cannot make the lake's folder {path}: {error.strerror}") from None
+    if not os.access(path, os.W_OK):
+        raise UserError(f"cannot write to the lake's folder {path}. Set GENLAKE_HOME to your own")
+    return path
+
+
+def database_url() -> str | None:
+    """The user's own Postgres, if they named one."""
+    return os.environ.get("GENLAKE_DATABASE_URL") or None
+
+
+def bundled(name: str) -> Path:
+    """The `dbt`, `migrations` or `studies` folder: inside the wheel, or beside it in a checkout."""
+    package = Path(__file__).parent
+    installed = package / "bundled" / name
+    return installed if installed.is_dir() else package.parent / name
+
+
+def remember(file: Path, **values: Any) -> dict[str, Any]:
+    """The values kept in `file`. The first caller's are kept, readable by this user alone."""
+    if not file.exists():
+        with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as draft:
+            json.dump(values, draft, indent=2)
+        Path(draft.name).replace(file)
+    kept: dict[str, Any] = json.loads(file.read_text())
+    return kept

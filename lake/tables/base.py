@@ -1,0 +1,42 @@
+from typing import Any
+
+from sqlalchemy import CheckConstraint, Column, ForeignKey, MetaData, Uuid
+from sqlalchemy.types import TypeEngine
+
+metadata = MetaData(
+    schema="core",
+    naming_convention={
+        "pk": "%(table_name)s_pk",
+        "fk": "%(table_name)s_%(column_0_N_name)s_fk",
+        "uq": "%(table_name)s_%(column_0_N_name)s_uq",
+        "ix": "%(table_name)s_%(column_0_N_name)s_ix",
+        "ck": "%(table_name)s_%(constraint_name)s_ck",
+    },
+)
+
+_Type = TypeEngine[Any] | type[TypeEngine[Any]]
+
+
+def required(name: str, kind: _Type | ForeignKey, comment: str, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, comment=comment, **options)
+
+
+def optional(name: str, kind: _Type | ForeignKey, comment: str, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=True, comment=comment, **options)
+
+
+def key(name: str, kind: _Type | ForeignKey, comment: str) -> Column[Any]:
+    return required(name, kind, comment, primary_key=True)
+
+
+def content_key(parts: str) -> Column[Any]:
+    return key("id", Uuid, f"A hash of {parts}.")
+
+
+def check(name: str, condition: str) -> CheckConstraint:
+    return CheckConstraint(condition, name=name)
+
+
+def finite(*columns: str) -> CheckConstraint:
+    """Postgres sorts NaN above infinity, so one comparison shuts out both."""
+    return check("finite", " and ".join(f"abs({column}) < 'infinity'" for column in columns))

@@ -1,0 +1,68 @@
+"""What raters answered. Written once, never changed, and shared by all studies."""
+
+from sqlalchemy import (
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Integer,
+    SmallInteger,
+    Table,
+    Text,
+    Uuid,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+from lake.tables.base import check, content_key, finite, key, metadata, optional, required
+
+prompts = Table(
+    "prompts",
+    metadata,
+    content_key("all that decides the answer: rater, text, scale, decoding and measure version"),
+    required("rater_id", ForeignKey("raters.id"), "The model that is asked."),
+    required("text", Text, "Exactly what the model reads, its chat template included."),
+    required("tokens", Integer, "The text's length in the model's tokens."),
+    required("scale_low", Integer, "The lowest answer."),
+    required("scale_high", Integer, "The highest answer."),
+    required("decoding", JSONB, "The settings under which the reply is generated."),
+    required(
+        "measure_version", SmallInteger, "The version of the code's definition of a judgment."
+    ),
+    check("scale", "scale_low < scale_high"),
+    comment="One row per request to a model. Those without a judgment are the work left to do.",
+)
+
+judgments = Table(
+    "judgments",
+    metadata,
+    key("prompt_id", ForeignKey("prompts.id"), "The request."),
+    required("run_id", ForeignKey("runs.id"), "The run that computed it.", index=True),
+    optional("reply", Text, "The greedy reply."),
+    optional("finish_reason", Text, "stop if the model ended its reply, length if the limit did."),
+    optional("written_rating", Integer, "The number in the reply."),
+    optional("written_reason", Text, "Why there is no written rating."),
+    optional("expected_rating", Double, "The mean of the distribution, divided by valid_mass."),
+    optional("expected_reason", Text, "Why there is no expected rating."),
+    optional("valid_mass", Double, "The probability that the reply opens with a valid answer."),
+    optional("modal_rating", Integer, "The likeliest answer."),
+    optional("distribution", ARRAY(Double), "Each answer's probability, lowest answer first."),
+    check("written", "(written_rating is null) = (written_reason is not null)"),
+    check("expected", "(expected_rating is null) = (expected_reason is not null)"),
+    check("probabilities", "valid_mass between 0 and 1 and 2 > all(distribution)"),
+    finite("expected_rating"),
+    comment="One row per answered prompt.",
+)
+
+human_ratings = Table(
+    "human_ratings",
+    metadata,
+    key("dataset_id", Uuid, "The data set that reports the rating."),
+    key("item_id", Uuid, "The item."),
+    key("question_id", ForeignKey("questions.id"), "The question, whose scale the rating is on."),
+    key("rater_id", ForeignKey("raters.id"), "Who gave it."),
+    required("rating", Double, "The rating; from an item file, the mean of its participants'."),
+    ForeignKeyConstraint(
+        ["dataset_id", "item_id"], ["dataset_items.dataset_id", "dataset_items.item_id"]
+    ),
+    finite("rating"),
+    comment="One row per rating that people gave an item on a question.",
+)

@@ -1,0 +1,40 @@
+"""When, where and with what each number was made."""
+
+from sqlalchemy import BigInteger, DateTime, ForeignKey, Identity, Integer, Table, Text, func
+from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.schema import Column
+
+from lake.tables.base import check, key, metadata, optional, required
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, Identity(), primary_key=True, comment="Counts up from 1."),
+    required("study", ForeignKey("studies.name"), "The study.", index=True),
+    required("status", Text, "running, completed, failed or interrupted."),
+    optional("error", Text, "Why it failed."),
+    required("started_at", DateTime(timezone=True), "When it began.", server_default=func.now()),
+    optional("finished_at", DateTime(timezone=True), "When it ended, unless it was killed."),
+    required("backend_pid", Integer, "The database connection that it keeps open while it lives."),
+    required("settings", JSONB, "The study file, with every default filled in."),
+    required("versions", JSONB, "The versions of Python, Postgres and the libraries."),
+    required("hardware", JSONB, "The system, processor, memory and accelerators."),
+    check("status", "status in ('running', 'completed', 'failed', 'interrupted')"),
+    comment="One row per run of a study.",
+)
+
+run_raters = Table(
+    "run_raters",
+    metadata,
+    key("run_id", ForeignKey("runs.id"), "The run."),
+    key("rater", Text, "The study's name for the model."),
+    required("rater_id", ForeignKey("raters.id"), "The model."),
+    required("source", Text, "The name or folder that it is loaded from."),
+    required("device", Text, "Where it runs."),
+    required("batch_tokens", Integer, "The most prompt tokens in a batch."),
+    required("prompts_missing", Integer, "The prompts that had no judgment when the run began."),
+    required("tokens_computed", BigInteger, "The tokens that went through the model."),
+    optional("engine", Text, "tree or plain; NULL if the model was not loaded."),
+    optional("engine_reason", Text, "Why it took the plain path."),
+    comment="One row per model of a run.",
+)

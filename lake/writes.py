@@ -1,0 +1,79 @@
+"""Content-derived ids and bulk inserts: together they make every write safe to repeat."""
+
+import hashlib
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, cast
+from uuid import UUID
+
+import psycopg
+from psycopg.sql import SQL, Identifier
+from psycopg.types.json import Jsonb
+from sqlalchemy import Connection, Table
+
+Row = Mapping[str, Any]
+
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+
+
+def content_id(*parts: object) -> UUID:
+    """The same parts give the same id, in any lake and any release."""
+    digest = hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).digest()
+    return UUID(bytes=digest[:16])
+
+
+def driver(connection: Connection) -> psycopg.Connection[Any]:
+    return cast("psycopg.Connection[Any]", connection.connection.driver_connection)
+
+
+def copy_rows(connection: Connection, table: Table, rows: Iterable[Row]) -> None:
+    """Insert rows that are known to be new. A column that a row leaves out is NULL."""
+    _copy(connection, _name(table), table, rows)
+
+
+def insert_new(connection: Connection, table: Table, rows: Iterable[Row]) -> None:
+    """Insert the rows whose key is not stored yet, and leave stored rows as they are."""
+    db, columns = driver(connection), SQL(", ").join(map(Identifier, _columns(table)))
+    names = {"table": _name(table), "columns": columns}
+    db.execute(
+        SQL("create temp table incoming as select {columns} from {table} limit 0").format(**names)
+    )
+    _copy(connection, Identifier("pg_temp", "incoming"), table, rows)
+    # In key order, so that two writers of the same rows cannot deadlock.
+    insert = SQL(
+        "insert into {table} ({columns}) select * from pg_temp.incoming order by {key} "
+        "on conflict do nothing; drop table pg_temp.incoming"
+    )
+    key = SQL(", ").join(Identifier(column.name) for column in table.primary_key)
+    db.execute(insert.format(key=key, **names))
+
+
+def _name(table: Table) -> Identifier:
+    return Identifier(str(table.schema), table.name)
+
+
+def _columns(table: Table) -> list[str]:
+    return [column.name for column in table.columns if column.server_default is None]
+
+
+def _copy(connection: Connection, target: Identifier, table: Table, rows: Iterable[Row]) -> None:
+    columns = _columns(table)
+    statement = SQL("copy {} ({}) from stdin").format(
+        target, SQL(", ").join(map(Identifier, columns))
+    )
+    with driver(connection).cursor().copy(statement) as copy:
+        for row in rows:
+            copy.write_row([_storable(row.get(column)) for column in columns])
+
+
+def _storable(value: object) -> object:
+    """Postgres refuses NUL in text, and BI tools choke on NaN and infinity."""
+    if isinstance(value, str):
+        return _NOT_TEXT.sub("\ufffd", value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if isinstance(value, dict):
+        return Jsonb(value)
+    return value
