@@ -1,0 +1,1 @@
+"""Text in, numbers out. Local models need only torch, transformers and numpy."""

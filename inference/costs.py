@@ -1,0 +1,30 @@
+"""Rough figures to give before a model is downloaded or loaded."""
+
+import copy
+import timeit
+
+import torch
+from transformers import AutoModelForCausalLM, PreTrainedConfig
+
+
+def count_weights(config: PreTrainedConfig) -> int | None:
+    try:
+        with torch.device("meta"):
+            return int(AutoModelForCausalLM.from_config(copy.deepcopy(config)).num_parameters())
+    except (ValueError, ImportError, RuntimeError):
+        return None
+
+
+def stored_bytes(config: PreTrainedConfig, weights: int) -> int:
+    return (
+        weights
+        * (config.dtype if isinstance(config.dtype, torch.dtype) else torch.float32).itemsize
+    )
+
+
+def cpu_seconds(weights: int, prompt_tokens: int) -> float:
+    """At this machine's float32 multiply rate. Shared tokens and answer branches about cancel."""
+    size = 1024
+    matrix = torch.ones(size, size)
+    seconds = min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=5))
+    return weights * prompt_tokens * seconds / size**3

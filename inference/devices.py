@@ -1,0 +1,37 @@
+"""Where a model runs, and in what precision."""
+
+import torch
+
+from inference.errors import ModelError
+
+
+def choose_device(asked: str = "auto") -> str:
+    """`cpu`, `mps`, `cuda:N` for one card, or `cuda` for as many cards as the model needs."""
+    cards = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    present = [
+        *(["cuda"] if cards else []),
+        *(f"cuda:{card}" for card in range(cards)),
+        *(["mps"] if torch.backends.mps.is_available() else []),
+        "cpu",
+    ]
+    if asked == "auto":
+        return present[0]
+    if asked not in present:
+        raise ModelError(f"this machine has no device {asked}; it has {', '.join(present)}")
+    return asked
+
+
+def choose_dtype(asked: str, device: str) -> str:
+    if asked != "auto":
+        return asked
+    return "float32" if device == "cpu" else "bfloat16"
+
+
+def default_batch_tokens(device: str) -> int:
+    return 16_384 if device.startswith("cuda") else 4_096
+
+
+def accelerator_names() -> list[str]:
+    if torch.cuda.is_available():
+        return [torch.cuda.get_device_name(card) for card in range(torch.cuda.device_count())]
+    return ["Apple MPS"] if torch.backends.mps.is_available() else []

@@ -1,0 +1,89 @@
+"""Load a model's weights, and give it the token tree if that reproduces its own forward pass."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+import torch
+from safetensors import SafetensorError
+from torch import Tensor
+from transformers import AutoModelForCausalLM, PreTrainedModel
+
+from inference import tree_attention
+from inference.chat import ChatFormat, load_chat_format
+from inference.checkpoints import Checkpoint
+from inference.errors import ModelError
+from inference.scorers import PlainScorer, Scorer, TreeScorer
+
+
+@dataclass(frozen=True, eq=False)
+class LocalModel:
+    model: PreTrainedModel
+    chat: ChatFormat
+    plain_because: str | None
+    """Why the model takes the plain path, or None if it takes the token tree."""
+
+    @property
+    def scorer(self) -> Callable[[PreTrainedModel, Sequence[Sequence[int]]], Scorer]:
+        return PlainScorer if self.plain_because else TreeScorer
+
+
+def load_model(checkpoint: Checkpoint, device: str, dtype: str) -> LocalModel:
+    # Spreading a model over cards takes accelerate, which a bare GPU host may lack.
+    placed = device != "cpu" and find_spec("accelerate") is not None
+    try:
+        model, report = AutoModelForCausalLM.from_pretrained(
+            checkpoint.id,
+            revision=checkpoint.revision if checkpoint.on_hub else None,
+            dtype=getattr(torch, dtype),
+            device_map=("auto" if device == "cuda" else device) if placed else None,
+            attn_implementation="eager",  # the reference: other kernels may drop a soft cap
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+    except (OSError, SafetensorError) as error:
+        raise ModelError(f"its weights cannot be loaded: {error}") from None
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(f"its checkpoint lacks weights, such as {missing[0]}")
+    return prepare(model if placed else model.to(device), load_chat_format(checkpoint.folder))
+
+
+def prepare(model: PreTrainedModel, chat: ChatFormat) -> LocalModel:
+    """Switch a model with eager attention to the token tree, unless a probe shows a difference."""
+    model.eval()
+    prompts = _probe_prompts(chat)
+    plain = _probe(PlainScorer(model, prompts), prompts)
+    try:
+        model.set_attn_implementation(tree_attention.NAME)
+        tree = _probe(TreeScorer(model, prompts), prompts)
+    except tree_attention.UnsupportedAttentionError as error:
+        reason = str(error)
+    except (TypeError, ValueError, RuntimeError, KeyError, IndexError, AttributeError) as error:
+        reason = f"it fails on packed tokens ({type(error).__name__})"
+    else:
+        # Total variation distance. Rounding alone reaches several hundredths in 16 bits.
+        distance = float((tree - plain).abs().sum(-1).max()) / 2
+        if distance <= (1e-3 if model.dtype == torch.float32 else 0.15):
+            return LocalModel(model, chat, None)
+        reason = f"its probabilities change by {distance:.2g} on packed tokens"
+    model.set_attn_implementation("eager")
+    return LocalModel(model, chat, reason)
+
+
+def _probe_prompts(chat: ChatFormat) -> list[list[int]]:
+    """Prompts that share a start. One outgrows any attention window that a real prompt could."""
+    config = chat.config.get_text_config()
+    windows = [getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size")]
+    length = max([12, *(size + 8 for size in windows if size and size < chat.max_tokens)])
+    [ids] = chat.encode(["One, two, three, four. Ducks lay eggs and lions have manes. " * length])
+    return [ids[: min(length, chat.max_tokens - 2)], ids[:4] + ids[6:10]]
+
+
+def _probe(scorer: Scorer, prompts: list[list[int]]) -> Tensor:
+    first, second = prompts[0][2:4]
+    steps = [
+        scorer.start(),
+        scorer.extend([(0, (first,)), (1, (first,)), (1, (second,))]),
+        scorer.extend([(1, (second, first))]),
+    ]
+    return torch.cat(steps).float().softmax(-1)

@@ -1,0 +1,147 @@
+"""A local model's written rating and answer distribution, from one set of forward passes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from inference.local_model import LocalModel
+from inference.replies import opens_with_thinking, parse_reply
+from inference.scales import Scale
+from inference.scorers import Request, Scorer
+from inference.spellings import Prefix, find_answer_tokens, spell
+from inference.walk import Branch, Walk
+
+MEASURE_VERSION = 1
+"""Part of every judgment's identity. Raise it when a change here would change a stored number."""
+
+_LOGIT_ROWS = 1024
+"""Branches per forward pass, which bounds the memory that logits take."""
+
+
+@dataclass(frozen=True)
+class Judgment:
+    reply: str | None = None
+    finish_reason: str | None = None
+    written_rating: int | None = None
+    written_reason: str | None = None
+    expected_rating: float | None = None
+    expected_reason: str | None = None
+    valid_mass: float | None = None
+    modal_rating: int | None = None
+    distribution: list[float] | None = None
+    """The probability of each integer on the scale, lowest first. It sums to `valid_mass`."""
+
+
+_NOT_FINITE = Judgment(written_reason="logits not finite", expected_reason="logits not finite")
+
+
+@dataclass
+class _Answer:
+    """The work in hand for one prompt."""
+
+    walk: Walk
+    max_reply_tokens: int
+    reply: Branch = ()
+    finish_reason: str | None = None
+    finite: bool = True
+
+    def wanted(self) -> list[Branch]:
+        if not self.finite:
+            return []
+        greedy = [] if self.finish_reason else [self.reply]
+        return list(dict.fromkeys([*greedy, *self.walk.wanted()]))
+
+
+class LocalRater:
+    def __init__(self, local: LocalModel) -> None:
+        self.local = local
+        self.tokens_computed = 0
+        self._tokens = find_answer_tokens(local.chat.tokenizer)
+        self._ids = torch.tensor(self._tokens.ids, dtype=torch.long)
+        self._is_digit = np.array([text[:1].isdigit() for text in self._tokens.texts], dtype=bool)
+        self._spellings: dict[Scale, Prefix] = {}
+        stops = local.model.generation_config.eos_token_id
+        self._stops = {local.chat.tokenizer.eos_token_id}
+        self._stops.update(stops if isinstance(stops, list) else [stops])
+
+    def rate(
+        self, prompts: Sequence[str], scales: Sequence[Scale], max_reply_tokens: int
+    ) -> list[Judgment]:
+        """Judge one batch of rendered prompts. Prompts that start alike share that work."""
+        answers = [
+            _Answer(Walk(scale, self._spell(scale), self._tokens), max_reply_tokens)
+            for scale in scales
+        ]
+        scorer = self.local.scorer(self.local.model, self.local.chat.encode(prompts))
+        for requests, logits in _passes(scorer, answers):
+            self._read(requests, logits, answers)
+        self.tokens_computed += scorer.tokens_computed
+        if len(prompts) > 1:
+            # A NaN can reach other prompts through shared tokens, so each victim is retried alone.
+            return [
+                self._conclude(answer)
+                if answer.finite
+                else self.rate([prompt], [scale], max_reply_tokens)[0]
+                for answer, prompt, scale in zip(answers, prompts, scales, strict=True)
+            ]
+        return [self._conclude(answer) if answer.finite else _NOT_FINITE for answer in answers]
+
+    def _spell(self, scale: Scale) -> Prefix:
+        if scale not in self._spellings:
+            self._spellings[scale] = spell(scale, self._tokens.texts)
+        return self._spellings[scale]
+
+    def _read(self, requests: Sequence[Request], logits: Tensor, answers: list[_Answer]) -> None:
+        logits = logits.float()
+        normaliser = logits.logsumexp(-1, keepdim=True)
+        log_probs = logits[:, self._ids.to(logits.device)] - normaliser
+        probs = np.exp(log_probs.cpu().numpy().astype(np.float64))
+        finite = normaliser[:, 0].isfinite().tolist()
+        likeliest = logits.argmax(-1).tolist()
+        digit_probs = probs[:, self._is_digit].sum(axis=1)
+        for index, (row, branch) in enumerate(requests):
+            answer = answers[row]
+            answer.finite &= finite[index]
+            if branch in answer.walk.open:
+                answer.walk.follow(branch, probs[index].tolist(), digit_probs[index])
+            if branch == answer.reply and not answer.finish_reason:
+                if likeliest[index] in self._stops:
+                    answer.finish_reason = "stop"
+                else:
+                    answer.reply += (likeliest[index],)
+                    if len(answer.reply) == answer.max_reply_tokens:
+                        answer.finish_reason = "length"
+
+    def _conclude(self, answer: _Answer) -> Judgment:
+        scale, tokenizer = answer.walk.scale, self.local.chat.tokenizer
+        reply = str(tokenizer.decode(list(answer.reply), clean_up_tokenization_spaces=False))
+        written = parse_reply(reply, scale, cut_off=answer.finish_reason == "length")
+        probs = answer.walk.distribution()
+        mass = float(probs.sum())
+        reason = "thinking" if opens_with_thinking(reply) else None if mass else "no valid mass"
+        return Judgment(
+            reply=reply,
+            finish_reason=answer.finish_reason,
+            written_rating=written.rating,
+            written_reason=written.reason,
+            expected_rating=None if reason else float(np.average(scale.values, weights=probs)),
+            expected_reason=reason,
+            valid_mass=min(mass, 1.0),  # float32 rounding can carry the sum just past 1
+            modal_rating=None if reason else scale.values[probs.argmax()],
+            distribution=probs.tolist(),
+        )
+
+
+def _passes(scorer: Scorer, answers: list[_Answer]) -> Iterator[tuple[Sequence[Request], Tensor]]:
+    """Forward passes, each chosen after the caller has read the last, until nothing is wanted."""
+    yield [(row, ()) for row in range(len(answers))], scorer.start()
+    active: Iterable[int] = range(len(answers))
+    while wanted := {row: branches for row in active if (branches := answers[row].wanted())}:
+        active = wanted.keys()
+        requests = [(row, branch) for row, branches in wanted.items() for branch in branches]
+        for start in range(0, len(requests), _LOGIT_ROWS):
+            chunk = requests[start : start + _LOGIT_ROWS]
+            yield chunk, scorer.extend(chunk)

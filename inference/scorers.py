@@ -1,0 +1,143 @@
+"""Two ways to get next-token logits after prompts and their branches: a token tree, or plainly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import PreTrainedModel
+
+from inference.tree_attention import KeyValueStore, Step, UnsupportedAttentionError
+from inference.walk import Branch
+
+Request = tuple[int, Branch]
+"""A prompt's position in the batch, and a branch after it."""
+
+
+class Scorer(Protocol):
+    tokens_computed: int
+
+    def start(self) -> Tensor:
+        """The logits after each prompt. Called once, first."""
+
+    def extend(self, requests: Sequence[Request]) -> Tensor:
+        """The logits after each branch. Each is one token longer than one asked before."""
+
+
+class PlainScorer:
+    """Whole sequences through the model's own forward pass, with no cache, padding or packing."""
+
+    def __init__(self, model: PreTrainedModel, prompts: Sequence[Sequence[int]]) -> None:
+        self._model = model
+        self._prompts = prompts
+        self.tokens_computed = 0
+
+    def start(self) -> Tensor:
+        return self.extend([(row, ()) for row in range(len(self._prompts))])
+
+    @torch.inference_mode()
+    def extend(self, requests: Sequence[Request]) -> Tensor:
+        logits = []
+        sequences = ([*self._prompts[row], *branch] for row, branch in requests)
+        for _, same_length in groupby(sequences, key=len):
+            for ids in torch.tensor(list(same_length), device=self._model.device).split(8):
+                output = self._model(input_ids=ids, use_cache=False, logits_to_keep=1)
+                logits.append(output.logits[:, -1].clone())
+                self.tokens_computed += ids.numel()
+        return torch.cat(logits)
+
+
+@dataclass
+class _Row:
+    """The nodes that one prompt can see: its own tokens, then those of its branches."""
+
+    nodes: list[int]
+    prompt_length: int
+    branches: dict[Branch, list[int]] = field(default_factory=lambda: {(): []})
+    """For each branch, where its tokens are in `nodes`."""
+
+
+class TreeScorer:
+    """Computes each distinct prefix once. The model must be set to the tree's attention."""
+
+    def __init__(self, model: PreTrainedModel, prompts: Sequence[Sequence[int]]) -> None:
+        self._model = model
+        self._prompts = prompts
+        self._store = KeyValueStore()
+        self._tokens: list[int] = []
+        self._positions: list[int] = []
+        self._rows: list[_Row] = []
+        self.tokens_computed = 0
+
+    def start(self) -> Tensor:
+        children: dict[tuple[int, int], int] = {}
+        new: dict[int, list[tuple[int, Branch]]] = {}
+        for row, prompt in enumerate(self._prompts):
+            nodes, node = [], -1
+            for position, token in enumerate(prompt):
+                if (node, token) not in children:
+                    children[node, token] = self._add(token, position)
+                    new.setdefault(row, []).append((children[node, token], ()))
+                node = children[node, token]
+                nodes.append(node)
+            self._rows.append(_Row(nodes, len(nodes)))
+        return self._forward(new, read=[row.nodes[-1] for row in self._rows])
+
+    def extend(self, requests: Sequence[Request]) -> Tensor:
+        new: dict[int, list[tuple[int, Branch]]] = {}
+        for index, branch in requests:
+            row = self._rows[index]
+            row.branches[branch] = [*row.branches[branch[:-1]], len(row.nodes)]
+            row.nodes.append(self._add(branch[-1], row.prompt_length + len(branch) - 1))
+            new.setdefault(index, []).append((row.nodes[-1], branch))
+        return self._forward(new, read=range(self.tokens_computed, len(self._tokens)))
+
+    def _add(self, token: int, position: int) -> int:
+        self._tokens.append(token)
+        self._positions.append(position)
+        return len(self._tokens) - 1
+
+    @torch.inference_mode()
+    def _forward(self, new: dict[int, list[tuple[int, Branch]]], read: Sequence[int]) -> Tensor:
+        first, device = self.tokens_computed, self._model.device
+        step = self._lay_out(new)
+        logits: Tensor = self._model(
+            input_ids=torch.tensor([self._tokens[first:]], device=device),
+            position_ids=torch.tensor([self._positions[first:]], device=device),
+            logits_to_keep=torch.tensor(read) - first,
+            use_cache=False,
+            tree_step=step,
+        ).logits[0]
+        layers = self._model.config.get_text_config().num_hidden_layers
+        if not len(step.layers_seen) == len(set(step.layers_seen)) == layers:
+            raise UnsupportedAttentionError("not all of its layers are standard attention layers")
+        self.tokens_computed = len(self._tokens)
+        return logits
+
+    def _lay_out(self, new: dict[int, list[tuple[int, Branch]]]) -> Step:
+        first, positions = self.tokens_computed, np.array(self._positions, dtype=np.int32)
+        most_queries = max(len(nodes) for nodes in new.values())
+        most_keys = max(len(self._rows[index].nodes) for index in new)
+        queries = np.empty((len(new), most_queries), dtype=np.int64)
+        keys = np.empty((len(new), most_keys), dtype=np.int64)
+        visible = np.zeros((len(new), most_queries, most_keys), dtype=bool)
+        unpack = np.empty(len(self._tokens) - first, dtype=np.int64)
+        for group, (index, nodes) in enumerate(new.items()):
+            row = self._rows[index]
+            queries[group] = _padded([node for node, _ in nodes], most_queries)
+            keys[group] = _padded(row.nodes, most_keys)
+            visible[group, :, : row.prompt_length] = True
+            for query, (node, branch) in enumerate(nodes):
+                unpack[node - first] = group * most_queries + query
+                if branch:
+                    visible[group, query, row.branches[branch]] = True
+        distance = positions[queries][:, :, None] - positions[keys][:, None, :]
+        arrays = (queries - first, keys, np.where(visible, distance, -1), unpack)
+        return Step(self._store, first, *map(torch.from_numpy, arrays))
+
+
+def _padded(values: list[int], length: int) -> list[int]:
+    return values + values[-1:] * (length - len(values))

@@ -1,0 +1,89 @@
+"""Every way in which a tokenizer can spell the integers of a scale.
+
+Spellings are bytes, because a tokenizer may split the three bytes of "−" between tokens.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from transformers import PreTrainedTokenizerBase
+from transformers.convert_slow_tokenizer import bytes_to_unicode
+
+from inference.scales import Scale
+
+_PART_OF_A_NUMBER = re.compile(rb"[ +\-\xe2\x88\x92]*(?:[0-9].*)?", re.DOTALL)
+_NUMBER_THEN_OTHER_TEXT = re.compile(rb"([^0-9]*[0-9]+)[^0-9]")
+
+
+@dataclass(eq=False)
+class Prefix:
+    """The start of one or more spellings, and what each next token makes of it."""
+
+    lowest: int
+    highest: int
+    value: int | None = None
+    """The integer that this prefix spells, if it is a whole spelling."""
+    continues: list[tuple[int, "Prefix"]] = field(default_factory=list)
+    """Token, and the longer prefix that it gives."""
+    ends: list[tuple[int, int]] = field(default_factory=list)
+    """Token that holds both the last digit and other text, such as "3.", and the integer."""
+
+
+@dataclass(frozen=True)
+class AnswerTokens:
+    """The tokens that can be part of a number. `Prefix` refers to them by position here."""
+
+    ids: list[int]
+    texts: list[bytes]
+
+
+def find_answer_tokens(tokenizer: PreTrainedTokenizerBase) -> AnswerTokens:
+    found = {
+        token: text
+        for token, text in _token_bytes(tokenizer).items()
+        if text and _PART_OF_A_NUMBER.fullmatch(text)
+    }
+    return AnswerTokens(list(found), list(found.values()))
+
+
+def spell(scale: Scale, texts: Sequence[bytes]) -> Prefix:
+    """The empty prefix, from which every spelling of the scale in `texts` can be reached."""
+    prefixes: dict[bytes, Prefix] = {}
+    for value in scale.values:
+        for sign in ("-", "−") if value < 0 else ("", "+"):
+            for space in ("", " "):
+                spelling = f"{space}{sign}{abs(value)}".encode()
+                for end in range(len(spelling) + 1):
+                    prefixes.setdefault(spelling[:end], Prefix(value, value)).highest = value
+                prefixes[spelling].value = value
+
+    for start, prefix in prefixes.items():
+        for token, text in enumerate(texts):
+            if longer := prefixes.get(start + text):
+                prefix.continues.append((token, longer))
+            elif not text.isdigit() and (match := _NUMBER_THEN_OTHER_TEXT.match(start + text)):
+                whole = prefixes.get(match[1])
+                if whole and whole.value is not None and len(match[1]) > len(start):
+                    prefix.ends.append((token, whole.value))
+    return prefixes[b""]
+
+
+def _token_bytes(tokenizer: PreTrainedTokenizerBase) -> dict[int, bytes]:
+    # Decoded after an anchor: at the start of a text, SentencePiece drops a leading space.
+    anchor = tokenizer.encode("a", add_special_tokens=False)
+    vocabulary = sorted((token, name) for name, token in tokenizer.get_vocab().items())
+    lead, *texts = tokenizer.batch_decode(
+        [anchor, *([*anchor, token] for token, _ in vocabulary)],
+        clean_up_tokenization_spaces=False,
+    )
+    byte_of = {character: byte for byte, character in bytes_to_unicode().items()}
+
+    def raw(name: str, text: str) -> bytes:
+        if "\ufffd" not in text:
+            return text.removeprefix(lead).encode()
+        if re.fullmatch("<0x[0-9A-F]{2}>", name):
+            return bytes.fromhex(name[3:5])
+        return bytes(byte_of.get(character, 0) for character in name)
+
+    return {token: raw(name, text) for (token, name), text in zip(vocabulary, texts, strict=True)}

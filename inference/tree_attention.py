@@ -1,0 +1,114 @@
+"""Attention for a token tree, plugged in through transformers' `AttentionInterface`.
+
+The model sees a step's new tokens as one packed sequence, so its linear layers run once per
+distinct token and never on padding. Here the tokens are regrouped by prompt, and each group attends
+to its own keys alone: the cost grows with the number of prompts, not with its square.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface
+
+NAME = "genlake_tree"
+
+
+class UnsupportedAttentionError(Exception):
+    """The model's attention does something that the token tree does not."""
+
+
+class KeyValueStore:
+    """Each layer's keys and values, a row per tree node."""
+
+    def __init__(self) -> None:
+        self._layers: dict[nn.Module, Tensor] = {}
+
+    def write(self, layer: nn.Module, start: int, key: Tensor, value: Tensor) -> Tensor:
+        end = start + key.shape[0]
+        stored = self._layers.get(layer)
+        if stored is None or stored.shape[1] < end:
+            grown = key.new_empty(2, end + end // 2, *key.shape[1:])
+            if stored is not None:
+                grown[:, :start] = stored[:, :start]
+            stored = self._layers[layer] = grown
+        stored[0, start:end], stored[1, start:end] = key, value
+        return stored
+
+
+@dataclass
+class Step:
+    """One forward pass. Groups are padded to one size by repeating their last entry."""
+
+    store: KeyValueStore
+    first_node: int
+    queries: Tensor
+    """[group, query]: position in the packed sequence."""
+    keys: Tensor
+    """[group, key]: node."""
+    distance: Tensor
+    """[group, query, key]: how far back the key lies, or -1 if the query may not see it."""
+    unpack: Tensor
+    """[packed position]: index into the flattened `queries`."""
+    layers_seen: list[nn.Module] = field(default_factory=list, kw_only=True)
+    _layouts: dict[tuple[Any, ...], tuple[Tensor, ...]] = field(default_factory=dict, kw_only=True)
+
+    def layout(self, like: Tensor, window: int | None, repeats: int) -> tuple[Tensor, ...]:
+        """Indices and additive mask on a layer's device, made once for all layers that agree."""
+        kind = (like.device, like.dtype, window, repeats)
+        if kind not in self._layouts:
+            queries, keys, unpack, distance = (
+                part.to(like.device)
+                for part in (self.queries, self.keys, self.unpack, self.distance)
+            )
+            hidden = (distance < 0) | (distance >= window) if window else distance < 0
+            mask = like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
+            self._layouts[kind] = queries, keys, unpack, mask.repeat(1, repeats, 1)[:, None]
+        return self._layouts[kind]
+
+
+def _attend(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: Tensor | None,
+    *,
+    tree_step: Step | None = None,
+    scaling: float | None = None,
+    sliding_window: int | None = None,
+    softcap: float | None = None,
+    **options: Any,
+) -> tuple[Tensor, None]:
+    if tree_step is None:
+        raise UnsupportedAttentionError("it does not pass arguments on to its attention")
+    if attention_mask is not None or options.get("s_aux") is not None or key.shape != value.shape:
+        raise UnsupportedAttentionError("its attention is not of the standard form")
+    tree_step.layers_seen.append(module)
+
+    heads, kv_heads, width = query.shape[1], key.shape[1], query.shape[3]
+    queries, keys, unpack, mask = tree_step.layout(query, sliding_window, heads // kv_heads)
+    groups, length = queries.shape
+    query, key, value = (states[0].transpose(0, 1) for states in (query, key, value))
+    stored = tree_step.store.write(module, tree_step.first_node, key, value)
+    key, value = (_gather(states, keys) for states in stored)
+    # Heads that share their keys are stacked as further queries, which saves copying the keys.
+    query = _gather(query, queries).reshape(groups, kv_heads, -1, width)
+
+    scaling = width**-0.5 if scaling is None else scaling
+    if softcap is None:
+        mixed = nn.functional.scaled_dot_product_attention(query, key, value, mask, scale=scaling)
+    else:
+        scores = torch.tanh(query @ key.mT * (scaling / softcap)) * softcap + mask
+        mixed = scores.softmax(-1, dtype=torch.float32).to(value.dtype) @ value
+    mixed = mixed.reshape(groups, heads, length, width).transpose(1, 2).flatten(0, 1)
+    return mixed.index_select(0, unpack)[None], None
+
+
+def _gather(states: Tensor, index: Tensor) -> Tensor:
+    """[token, head, width] to [group, head, token, width]."""
+    return torch.unflatten(states.index_select(0, index.flatten()), 0, index.shape).transpose(1, 2)
+
+
+AttentionInterface.register(NAME, _attend)
