@@ -1,0 +1,3 @@
+{% macro this_study() -%}
+    '{{ env_var("GENLAKE_DBT_STUDY", "") | replace("'", "''") }}'
+{%- endmacro %}

@@ -1,0 +1,18 @@
+with ratings as (
+    select * from {{ ref('ratings') }}
+)
+
+select
+    study,
+    dataset,
+    sentence,
+    rater_group,
+    question,
+    wording,
+    measure,
+    avg(rating) as rating,
+    count(rating) as models_rating,
+    count(*) as models_in_group
+from ratings
+where rater_group is not null
+group by study, dataset, sentence, rater_group, question, wording, measure

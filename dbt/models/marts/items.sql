@@ -1,0 +1,20 @@
+with items as (
+    select * from {{ ref('stg_items') }}
+)
+
+select
+    study,
+    dataset,
+    item_number,
+    sentence,
+    subject,
+    predicate,
+    category,
+    feature,
+    comparison,
+    generic_type,
+    label,
+    status,
+    reason,
+    item_id
+from items

@@ -1,0 +1,77 @@
+with items as (
+    select * from {{ ref('items') }}
+),
+
+questions as (
+    select * from {{ ref('stg_questions') }}
+),
+
+trials as (
+    select * from {{ ref('stg_trials') }}
+),
+
+human_ratings as (
+    select * from {{ ref('stg_human_ratings') }}
+),
+
+answers as (
+    select
+        dataset,
+        item_id,
+        question_id,
+        rater,
+        rater_group,
+        written_rating::double precision as written_rating,
+        expected_rating,
+        valid_mass,
+        reply,
+        coalesce(skip_reason, written_reason) as written_reason,
+        coalesce(skip_reason, expected_reason) as expected_reason,
+        modal_rating,
+        distribution,
+        prompt_id
+    from trials
+    union all
+    select
+        dataset,
+        item_id,
+        question_id,
+        'human' as rater,
+        null as rater_group,
+        avg(rating) as written_rating,
+        null as expected_rating,
+        null as valid_mass,
+        null as reply,
+        null as written_reason,
+        'people have written ratings only' as expected_reason,
+        null as modal_rating,
+        null as distribution,
+        null as prompt_id
+    from human_ratings
+    group by dataset, item_id, question_id
+)
+
+select
+    items.study,
+    items.dataset,
+    items.sentence,
+    items.generic_type,
+    items.label,
+    answers.rater,
+    answers.rater_group,
+    questions.question,
+    questions.wording,
+    answers.written_rating,
+    answers.expected_rating,
+    answers.valid_mass,
+    answers.reply,
+    answers.written_reason,
+    answers.expected_reason,
+    answers.modal_rating,
+    answers.distribution,
+    questions.scale_low,
+    questions.scale_high,
+    answers.prompt_id
+from answers
+inner join items on answers.dataset = items.dataset and answers.item_id = items.item_id
+inner join questions on answers.question_id = questions.question_id

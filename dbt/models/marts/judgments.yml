@@ -1,0 +1,63 @@
+models:
+  - name: judgments
+    description: >-
+      One row per item, rater, question and wording. A question that a model could not be asked
+      has its row too, with the reason. People have rows where the data set has their ratings.
+    data_tests:
+      - grain:
+          name: judgments_grain
+          arguments:
+            columns: [dataset, sentence, rater, question, wording]
+      - holds:
+          name: judgments_are_on_the_scale
+          arguments:
+            condition: >-
+              written_rating between scale_low and scale_high and expected_rating between
+              scale_low - 1e-9 and scale_high + 1e-9
+      - holds:
+          name: judgments_say_why_a_rating_is_missing
+          arguments:
+            condition: >-
+              (written_rating is null) = (written_reason is not null) and (expected_rating is
+              null) = (expected_reason is not null)
+    columns:
+      - name: study
+        description: '{{ doc("study") }}'
+      - name: dataset
+        description: '{{ doc("dataset") }}'
+      - name: sentence
+        description: '{{ doc("sentence") }}'
+      - name: generic_type
+        description: '{{ doc("generic_type") }}'
+      - name: label
+        description: '{{ doc("label") }}'
+      - name: rater
+        description: '{{ doc("rater") }}'
+      - name: rater_group
+        description: '{{ doc("rater_group") }}'
+      - name: question
+        description: '{{ doc("question") }}'
+      - name: wording
+        description: '{{ doc("wording") }}'
+      - name: written_rating
+        description: The number in a model's greedy reply; for people, their mean rating.
+      - name: expected_rating
+        description: The mean of the answer distribution, after dividing by valid_mass.
+      - name: valid_mass
+        description: The probability that the reply opens with an integer on the scale.
+      - name: reply
+        description: The model's greedy reply.
+      - name: written_reason
+        description: Why written_rating is NULL.
+      - name: expected_reason
+        description: Why expected_rating is NULL.
+      - name: modal_rating
+        description: The likeliest integer on the scale.
+      - name: distribution
+        description: The probability of each integer from scale_low up. It sums to valid_mass.
+      - name: scale_low
+        description: The lowest answer.
+      - name: scale_high
+        description: The highest answer.
+      - name: prompt_id
+        description: The row of core.prompts, which holds the exact text. NULL if nothing was asked.

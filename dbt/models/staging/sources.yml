@@ -1,0 +1,12 @@
+sources:
+  - name: core
+    description: The lake's normalized tables. Their columns are described in the database.
+    tables:
+      - name: dataset_items
+      - name: human_ratings
+      - name: items
+      - name: judgments
+      - name: questions
+      - name: study_datasets
+      - name: study_raters
+      - name: trials

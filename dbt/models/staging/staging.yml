@@ -1,0 +1,11 @@
+models:
+  - name: stg_items
+    description: One row per item of each data set of the study being built.
+  - name: stg_questions
+    description: One row per wording of a question.
+  - name: stg_human_ratings
+    description: One row per human rating in a data set of the study being built.
+  - name: stg_trials
+    description: >
+      One row per question that the study being built puts to a model about an item, with the
+      model's answer.

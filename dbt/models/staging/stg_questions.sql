@@ -1,0 +1,7 @@
+select
+    id as question_id,
+    name as question,
+    wording,
+    scale_low,
+    scale_high
+from {{ source('core', 'questions') }}

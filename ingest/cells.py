@@ -1,0 +1,59 @@
+"""One cell's text to its value. A cell that makes no sense raises ValueError."""
+
+import re
+import unicodedata
+
+from ingest.sheets import as_name
+from lake.materials import Question
+
+MAX_CELL_CHARACTERS = 1000
+
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "."}
+_NUMBER = re.compile(r"([+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?) ?(%?)", re.I)
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
+_GENERIC_TYPES = {
+    "is_a": "is_a",
+    "isa": "is_a",
+    "feature": "feature",
+    "feature_describing": "feature",
+}
+
+
+def text(cell: str) -> str | None:
+    """Trimmed, with one space between words, so that texts that look alike are asked alike."""
+    if len(cell) > MAX_CELL_CHARACTERS:
+        raise ValueError(f"longer than the limit of {MAX_CELL_CHARACTERS:,} characters")
+    tidy = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
+    if control := next((char for char in tidy if unicodedata.category(char) in ("Cc", "Cs")), None):
+        raise ValueError(f"holds the control character {control!r}")
+    return tidy or None
+
+
+def phrase(cell: str) -> str | None:
+    """Text, where a spelling of "missing" such as NA is no phrase to put to a model."""
+    tidy = text(cell)
+    return None if tidy is None or tidy.lower() in _MISSING else tidy
+
+
+def generic_type(cell: str) -> str | None:
+    name = phrase(cell)
+    if name is not None and as_name(name) not in _GENERIC_TYPES:
+        raise ValueError(f"{name!r} is neither is_a nor feature")
+    return name and _GENERIC_TYPES[as_name(name)]
+
+
+def rating(cell: str, question: Question) -> float | None:
+    """No scale reaches 1,000, so a comma in a rating is always a decimal comma."""
+    written = phrase(cell)
+    if written is None:
+        return None
+    low, high = question.scale_low, question.scale_high
+    match = _NUMBER.fullmatch(re.sub("[−–]", "-", written))
+    if match is None:
+        raise ValueError(f"{written!r} is not a number")
+    if match[2] and (low, high) != (0, 100):
+        raise ValueError(f"{written!r} is a percentage, but the scale is {low} to {high}")
+    value = float(match[1].replace(",", "."))
+    if not low <= value <= high:
+        raise ValueError(f"{written!r} is off the scale of {low} to {high}")
+    return value + 0.0  # turns -0.0 into 0.0
