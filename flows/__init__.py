@@ -1,0 +1,1 @@
+"""The study file, the Prefect flow and the command line: all the wiring."""

@@ -1,0 +1,141 @@
+"""The command line. Each command imports what it needs, so that --help stays instant."""
+
+import logging
+import signal
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from lake.errors import UserError
+
+log = logging.getLogger("genlake")
+
+app = typer.Typer(
+    help="A data lake for studying how language models judge generic sentences.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+db = typer.Typer(help="Start, stop and connect to the database.", no_args_is_help=True)
+app.add_typer(db, name="db")
+
+StudyFile = Annotated[
+    str, typer.Argument(metavar="STUDY.toml", help="A study file, or starter or quick.")
+]
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+@app.command()
+def run(study: StudyFile = "starter") -> None:
+    """Run a study: compute what is missing, analyse it, and publish the results."""
+    from flows.run import run_study
+    from flows.study_file import find_study
+    from reporting.findings import write_findings
+
+    done = run_study(find_study(study))
+    write_findings(done.engine, done.study.name, sys.stdout)
+
+
+@app.command()
+def plan(study: StudyFile) -> None:
+    """Check a study, and show what is stored, what is missing and the tokens it will take."""
+    from flows.orchestrator import set_defaults
+    from flows.plan import dataset_table, make_plan, notes, work_table
+    from flows.study_file import find_study
+    from reporting.formats import write_table
+
+    set_defaults()
+    planned = make_plan(find_study(study))
+    write_table(dataset_table(planned), sys.stdout, f"Data sets of {planned.study.name}")
+    if planned.models:
+        write_table(work_table(planned), sys.stdout, "Judgments")
+        print("", *notes(planned), sep="\n")
+
+
+@app.command()
+def sql(
+    query: Annotated[str, typer.Argument(help="One SQL statement.")],
+    output: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.table,
+) -> None:
+    """Run a query as the read-only role."""
+    import psycopg
+
+    from lake import queries
+    from lake.database import open_lake
+    from lake.reader import NoReaderError, open_reader
+    from reporting.formats import write_csv, write_json, write_table
+
+    engine = open_lake()
+    try:
+        engine = open_reader(engine)
+    except NoReaderError:
+        log.warning("There is no read-only role, so this runs in a read-only transaction")
+    try:
+        result = queries.query(engine, query)
+    except psycopg.Error as error:
+        raise UserError(f"the query failed: {error}") from None
+    if output == Format.table:
+        write_table(result, sys.stdout)
+    else:
+        (write_csv if output == Format.csv else write_json)(result, sys.stdout)
+
+
+@app.command()
+def status() -> None:
+    """Show studies, runs, progress and failures."""
+    from lake.database import open_lake
+    from reporting.status import write_status
+
+    write_status(open_lake(), sys.stdout)
+
+
+@db.command()
+def start() -> None:
+    """Start the database, installing it on first use."""
+    from lake.database import open_lake
+
+    open_lake()
+    print("The database is running. `genlake db url` prints its address")
+
+
+@db.command()
+def stop() -> None:
+    """Stop the embedded database. Everything in it is kept."""
+    from lake import server, settings
+
+    if settings.database_url():
+        print("GENLAKE_DATABASE_URL names a database of your own, which genlake leaves running")
+    else:
+        print("The database has stopped" if server.stop() else "The database is not running")
+
+
+@db.command()
+def url(
+    readonly: Annotated[
+        bool, typer.Option("--readonly", help="Log in as the role that can only read.")
+    ] = False,
+) -> None:
+    """Print the database's URL, password included, for psql, pandas and BI tools."""
+    from lake.database import libpq_url, open_lake
+    from lake.reader import open_reader
+
+    print(libpq_url(open_reader(open_lake()) if readonly else open_lake()))
+
+
+def main() -> None:
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    try:
+        app()
+    except UserError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,119 @@
+"""What one model of a study will be asked, and how much of that is still missing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import UUID
+
+from sqlalchemy import Engine
+
+from flows.study import ModelSection
+from inference import checkpoints, costs, devices
+from inference.chat import ChatFormat, load_chat_format
+from inference.checkpoints import Checkpoint
+from inference.errors import ModelError
+from inference.ratings import MEASURE_VERSION
+from ingest.questions import message, missing_phrases
+from lake import settings
+from lake.materials import Dataset, Item, Question, Rater
+from lake.prompts import Prompt, answered
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    dataset: str
+    item: Item
+    question: Question
+    prompt: Prompt | None = None
+    skip_reason: str | None = None
+
+
+@dataclass(frozen=True)
+class ModelPlan:
+    section: ModelSection
+    checkpoint: Checkpoint
+    chat: ChatFormat
+    rater: Rater
+    device: str
+    trials: list[Trial]
+    missing: dict[UUID, Prompt]
+
+    @property
+    def batch_tokens(self) -> int:
+        return self.section.batch_tokens or devices.default_batch_tokens(self.device)
+
+    def cost(self) -> str:
+        text = f"{len(self.missing):,} prompts to answer on {self.device}"
+        if (weights := costs.count_weights(self.chat.config)) is None:
+            return text
+        if self.device == "cpu":
+            tokens = sum(prompt.tokens for prompt in self.missing.values())
+            minutes = costs.cpu_seconds(weights, tokens) / 60
+            text += f", roughly {max(minutes, 1):,.0f} minute(s)"
+        if not self.checkpoint.has_weights:
+            size = costs.stored_bytes(self.chat.config, weights) / 1e9
+            text += (
+                f", after downloading about {size:.1f} GB of {self.section.id} from Hugging Face"
+            )
+        return text
+
+
+def plan_model(
+    engine: Engine,
+    section: ModelSection,
+    folder: Path,
+    datasets: dict[str, Dataset],
+    questions: list[Question],
+) -> ModelPlan:
+    device = devices.choose_device(section.device)
+    checkpoint = _find(section, folder)
+    chat = load_chat_format(checkpoint.folder)
+    dtype = devices.choose_dtype(section.dtype, device)
+    rater = Rater("model", section.backend, checkpoint.id, checkpoint.revision, dtype)
+    trials = [
+        trial
+        for name, dataset in datasets.items()
+        for question in questions
+        for trial in _trials(chat, rater, section.max_reply_tokens, name, dataset, question)
+    ]
+    prompts = {trial.prompt.id: trial.prompt for trial in trials if trial.prompt}
+    with engine.connect() as connection:
+        stored = answered(connection, prompts)
+    missing = {key: prompt for key, prompt in prompts.items() if key not in stored}
+    return ModelPlan(section, checkpoint, chat, rater, device, trials, missing)
+
+
+def _find(section: ModelSection, folder: Path) -> Checkpoint:
+    path = folder / Path(section.id).expanduser()
+    if path.is_dir():
+        if section.revision:
+            raise ModelError("a folder has no revisions. Remove the key `revision`")
+        return checkpoints.from_folder(path.resolve(), settings.home() / "hashes")
+    if section.id.startswith((".", "/", "~")):
+        raise ModelError(f"there is no folder {path}")
+    return checkpoints.from_hub(section.id, section.revision)
+
+
+def _trials(
+    chat: ChatFormat,
+    rater: Rater,
+    reply_tokens: int,
+    name: str,
+    dataset: Dataset,
+    question: Question,
+) -> Iterator[Trial]:
+    messages = {}
+    for entry in dataset.entries:
+        if lacking := missing_phrases(question, entry.item):
+            yield Trial(name, entry.item, question, None, f"item has no {' or '.join(lacking)}")
+        else:
+            messages[entry.item] = message(question, entry.item)
+    texts = [chat.render(asked) for asked in messages.values()]
+    decoding = {"strategy": "greedy", "max_reply_tokens": reply_tokens}
+    scale = (question.scale_low, question.scale_high)
+    for (item, asked), text, ids in zip(messages.items(), texts, chat.encode(texts), strict=True):
+        if refusal := chat.refusal(asked, len(ids) + reply_tokens):
+            yield Trial(name, item, question, None, f"prompt {refusal}")
+        else:
+            prompt = Prompt(rater.id, text, len(ids), *scale, decoding, MEASURE_VERSION)
+            yield Trial(name, item, question, prompt)

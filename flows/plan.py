@@ -1,0 +1,110 @@
+"""Check a whole study, and work out every prompt that it needs. Nothing here takes long."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Engine
+
+from flows.study import Study
+from flows.study_file import read_study
+from inference.errors import ModelError
+from ingest.item_files import read_item_file
+from lake.database import open_lake
+from lake.errors import UserError
+from lake.materials import Dataset
+from lake.queries import Result
+
+if TYPE_CHECKING:
+    from flows.model_plan import ModelPlan
+
+log = logging.getLogger("genlake")
+
+
+@dataclass(frozen=True)
+class Plan:
+    path: Path
+    study: Study
+    engine: Engine
+    datasets: dict[str, Dataset]
+    models: "list[ModelPlan]"
+
+
+def make_plan(path: Path) -> Plan:
+    """The cheapest checks come first: the files, then the database, then the models."""
+    study = read_study(path)
+    known, asked = study.known_questions(), study.asked_questions()
+    datasets = {}
+    for section in study.datasets:
+        file = path.parent / Path(section.path).expanduser()
+        if not file.is_file():
+            raise UserError(f"{path}: data set {section.name}: there is no file {file}")
+        datasets[section.name] = read_item_file(file, known, section.limit)
+    for own in study.custom_questions:
+        if known[own.name] not in asked:
+            log.warning(
+                "%s: %s is not listed in `questions`, so no model is asked it", path, own.name
+            )
+    engine = open_lake()
+
+    models = []
+    for model in study.models:
+        from flows.model_plan import plan_model  # imports torch, which takes seconds
+
+        try:
+            models.append(plan_model(engine, model, path.parent, datasets, asked))
+        except ModelError as error:
+            raise UserError(f"{path}: model {model.name} ({model.id}): {error}") from None
+    _warn_of_twins(models)
+    return Plan(path, study, engine, datasets, models)
+
+
+def _warn_of_twins(models: "list[ModelPlan]") -> None:
+    first_names: dict[object, str] = {}
+    for model in models:
+        name = model.section.name
+        if (twin := first_names.setdefault(model.rater.id, name)) != name:
+            log.warning("%s and %s have the same weights and dtype", twin, name)
+
+
+def work_table(plan: Plan) -> Result:
+    columns = ["model", "device", "dtype", "stored", "missing", "skipped", "prompt tokens"]
+    rows = []
+    for model in plan.models:
+        counts = Counter(
+            "skipped"
+            if t.prompt is None
+            else "missing"
+            if t.prompt.id in model.missing
+            else "stored"
+            for t in model.trials
+        )
+        tokens = sum(prompt.tokens for prompt in model.missing.values())
+        place = (model.section.name, model.device, model.rater.dtype)
+        rows.append((*place, counts["stored"], counts["missing"], counts["skipped"], tokens))
+    return Result(columns, rows)
+
+
+def dataset_table(plan: Plan) -> Result:
+    rows = [
+        (name, len(dataset.entries), sum(len(entry.human_ratings) for entry in dataset.entries))
+        for name, dataset in plan.datasets.items()
+    ]
+    return Result(["dataset", "items", "human ratings"], rows)
+
+
+def notes(plan: Plan) -> list[str]:
+    """What the user should know before a run starts: skips, downloads and time."""
+    lines = []
+    for model in plan.models:
+        name = model.section.name
+        skips = Counter((t.question.name, t.skip_reason) for t in model.trials if t.skip_reason)
+        for (question, reason), count in skips.items():
+            lines.append(f"{name}: skips {question} for {count:,} item(s): {reason}")
+        if model.missing:
+            lines.append(f"{name}: {model.cost()}")
+    if plan.models and not any(model.missing for model in plan.models):
+        lines.append("Every judgment is stored, so no model needs to be loaded")
+    return lines

@@ -1,0 +1,39 @@
+"""Progress with time left: a bar in a terminal, and lines in a log."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+log = logging.getLogger("genlake")
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+@contextmanager
+def progress(name: str, prompts: int, tokens: int) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function to call with each finished batch's prompts and tokens."""
+    console = Console(stderr=True)
+    columns = (BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
+    started = last_line = time.monotonic()
+    prompts_done = tokens_done = 0
+
+    def advance(more_prompts: int, more_tokens: int) -> None:
+        nonlocal prompts_done, tokens_done, last_line
+        prompts_done, tokens_done = prompts_done + more_prompts, tokens_done + more_tokens
+        now = time.monotonic()
+        left = timedelta(seconds=round((now - started) * (tokens / tokens_done - 1)))
+        text = f"{name}: {prompts_done:,} of {prompts:,} prompts, {left} left"
+        bar.update(row, completed=tokens_done, description=text)
+        due = prompts_done == prompts or now - last_line >= _SECONDS_BETWEEN_LINES
+        if due and not console.is_terminal:
+            log.info("%s", text)
+            last_line = now
+
+    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
+        row = bar.add_task(f"{name}: 0 of {prompts:,} prompts", total=tokens)
+        yield advance

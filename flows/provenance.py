@@ -1,0 +1,52 @@
+"""What a run records of its software and hardware."""
+
+import os
+import platform
+from importlib.metadata import version
+from pathlib import Path
+
+import psutil
+from sqlalchemy import text
+
+from flows.plan import Plan
+
+_PACKAGES = [
+    "genlake",
+    "torch",
+    "transformers",
+    "tokenizers",
+    "numpy",
+    "pandas",
+    "scipy",
+    "statsmodels",
+    "prefect",
+    "dbt-core",
+]
+
+
+def versions(plan: Plan) -> dict[str, str]:
+    with plan.engine.connect() as connection:
+        postgres = str(connection.scalar(text("show server_version")))
+    packages = {package: version(package) for package in _PACKAGES}
+    return {"python": platform.python_version(), "postgres": postgres, **packages}
+
+
+def hardware(plan: Plan) -> dict[str, object]:
+    found: dict[str, object] = {
+        "system": platform.platform(),
+        "processor": _processor(),
+        "cores": os.cpu_count(),
+        "memory_gb": round(psutil.virtual_memory().total / 2**30, 1),
+    }
+    if plan.models:
+        from inference.devices import accelerator_names
+
+        found["accelerators"] = accelerator_names()
+    return found
+
+
+def _processor() -> str:
+    listing = Path("/proc/cpuinfo")
+    lines = listing.read_text().splitlines() if listing.exists() else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.processor() or platform.machine())

@@ -1,0 +1,65 @@
+"""Write a plan into the lake, from where the flow's tasks read it by id."""
+
+from sqlalchemy import delete
+from sqlalchemy.dialects.postgresql import insert
+
+from flows.plan import Plan
+from lake.locks import lock_transaction
+from lake.materials import store_dataset, store_questions, store_raters
+from lake.tables import observations, runs, studies
+from lake.writes import copy_rows, insert_new
+
+
+def register_study(plan: Plan) -> None:
+    """Store what is new, and replace the study's own rows, all or nothing."""
+    study = plan.study.name
+    with plan.engine.begin() as connection:
+        lock_transaction(connection, "genlake materials")
+        row = insert(studies.studies).values(name=study, path=str(plan.path.resolve()))
+        connection.execute(
+            row.on_conflict_do_update(index_elements=["name"], set_={"path": row.excluded.path})
+        )
+        for table in (studies.trials, studies.study_raters, studies.study_datasets):
+            connection.execute(delete(table).where(table.c.study == study))
+
+        store_questions(connection, plan.study.asked_questions())
+        store_raters(connection, [model.rater for model in plan.models])
+        for name, dataset in plan.datasets.items():
+            store_dataset(connection, dataset)
+            link = {"study": study, "dataset": name, "dataset_id": dataset.id}
+            copy_rows(connection, studies.study_datasets, [link])
+        for model in plan.models:
+            rater = {"study": study, "rater": model.section.name}
+            member = {**rater, "rater_id": model.rater.id, "rater_group": model.section.group}
+            copy_rows(connection, studies.study_raters, [member])
+            insert_new(connection, observations.prompts, (p.row() for p in model.missing.values()))
+            trials = (
+                {
+                    **rater,
+                    "dataset": trial.dataset,
+                    "item_id": trial.item.id,
+                    "question_id": trial.question.id,
+                    "prompt_id": trial.prompt and trial.prompt.id,
+                    "skip_reason": trial.skip_reason,
+                }
+                for trial in model.trials
+            )
+            copy_rows(connection, studies.trials, trials)
+
+
+def register_models(plan: Plan, run_id: int) -> None:
+    rows = (
+        {
+            "run_id": run_id,
+            "rater": model.section.name,
+            "rater_id": model.rater.id,
+            "source": model.checkpoint.id,
+            "device": model.device,
+            "batch_tokens": model.batch_tokens,
+            "prompts_missing": len(model.missing),
+            "tokens_computed": 0,
+        }
+        for model in plan.models
+    )
+    with plan.engine.begin() as connection:
+        copy_rows(connection, runs.run_raters, rows)

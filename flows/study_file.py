@@ -1,0 +1,68 @@
+"""Find and read a study file, and put its mistakes into words."""
+
+import tomllib
+from difflib import get_close_matches
+from pathlib import Path
+from typing import get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from flows.study import Study
+from lake import settings
+from lake.errors import UserError
+
+_MAX_BYTES = 2**20
+
+
+def find_study(name: str) -> Path:
+    """A path, or the bare name of a study that ships with genlake."""
+    path = Path(name).expanduser()
+    shipped = {file.stem: file for file in settings.bundled("studies").glob("*.toml")}
+    return path if path.is_file() else shipped.get(name, path)
+
+
+def read_study(path: Path) -> Study:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise UserError(f"{path}: larger than the limit of 1 MB for a study file")
+        return Study.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path}: a study file must be saved as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path}: not valid TOML: {error}") from None
+    except ValidationError as error:
+        # A mistyped key is also a missing one, and the typo is the cause.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        raise UserError(f"{path}: {_describe(first)}") from None
+
+
+def _describe(error: ErrorDetails) -> str:
+    location = error["loc"]
+    place = "".join(f" #{part + 1}" if isinstance(part, int) else f", {part}" for part in location)
+    if error["type"] == "extra_forbidden":
+        problem = f"unknown key. {_hint(location)}"
+    elif error["type"] == "missing":
+        problem = "this key is required"
+    elif error["type"] == "value_error":
+        problem = str(error["ctx"]["error"])
+    elif error["type"] == "list_type" and isinstance(error["input"], dict):
+        problem = f"write it with double brackets: [[{location[-1]}]]"
+    elif error["type"] == "string_pattern_mismatch":
+        problem = "must be text that is not empty"
+    else:
+        problem = error["msg"].replace("Input should", "must")
+    return f"{place.removeprefix(', ')}: {problem}" if place else problem
+
+
+def _hint(location: tuple[int | str, ...]) -> str:
+    key, section = str(location[-1]), Study
+    if len(location) > 1:
+        [section] = get_args(Study.model_fields[str(location[0])].annotation)
+        if key in Study.model_fields:
+            return f"Move {key} above the first [[table]] of the file"
+    if close := get_close_matches(key.lower(), section.model_fields, 1):
+        return f"Did you mean {close[0]}?"
+    return f"The keys here are {', '.join(section.model_fields)}"

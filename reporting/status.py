@@ -1,0 +1,49 @@
+"""Studies, runs, progress and failures."""
+
+from typing import TextIO
+
+from sqlalchemy import Engine
+
+from lake.queries import query
+from reporting.formats import write_table
+
+_STUDIES = """
+    select
+        studies.name as study, trials.rater,
+        count(judgments.prompt_id) as stored,
+        count(trials.prompt_id) - count(judgments.prompt_id) as missing,
+        count(trials.skip_reason) as skipped
+    from core.studies
+    left join core.trials on studies.name = trials.study
+    left join core.judgments using (prompt_id)
+    group by 1, 2
+    order by 1, 2
+"""
+
+# A killed run cannot say so itself, but its connection, and the lock held by that, are gone.
+_RUNS = """
+    select
+        id as run, study,
+        case
+            when status = 'running' and not exists (
+                select from pg_locks where locktype = 'advisory' and granted and pid = backend_pid
+            ) then 'interrupted'
+            else status
+        end as status,
+        to_char(started_at at time zone 'UTC', 'YYYY-MM-DD HH24:MI') as "started (UTC)",
+        date_trunc('second', finished_at - started_at) as took,
+        (select count(*) from core.judgments where run_id = runs.id) as computed,
+        left(split_part(error, e'\\n', 1), 200) as error
+    from core.runs
+    order by id desc
+    limit 20
+"""
+
+
+def write_status(engine: Engine, out: TextIO) -> None:
+    studies = query(engine, _STUDIES)
+    if not studies.rows:
+        out.write("No studies yet. `genlake run` runs the starter study.\n")
+        return
+    write_table(studies, out, "Judgments by study")
+    write_table(query(engine, _RUNS), out, "Latest runs")
