@@ -19,14 +19,23 @@ from inference.errors import ModelError
 MAX_SEQUENCE_TOKENS = 2048
 """For a prompt and its reply together. The paper's longest prompt takes about 170."""
 
-TEMPLATE_DATE = datetime(2024, 7, 26)
+_TEMPLATE_DATE = datetime(2024, 7, 26)
 """Stands in for today in templates that print it; the day that Llama 3.1's template assumes."""
+
+# A template takes no functions as arguments, so its clock is replaced by a macro of the same name.
+_STOPPED_CLOCK = "{{% macro strftime_now(format) %}}{{{{ format{} }}}}{{% endmacro %}}\n".format(
+    "".join(
+        f" | replace('%{code}', '{_TEMPLATE_DATE:%{code}}')" for code in "aAbBcdDeFHIjmMpSTxXyYzZ"
+    )
+    + f" | replace('%-d', '{_TEMPLATE_DATE.day}') | replace('%-m', '{_TEMPLATE_DATE.month}')"
+)
 
 
 class ChatFormat:
     def __init__(self, tokenizer: PreTrainedTokenizerBase, config: PreTrainedConfig) -> None:
         self.tokenizer = tokenizer
         self.config = config
+        self._template = _STOPPED_CLOCK + tokenizer.get_chat_template()
         context = getattr(config.get_text_config(), "max_position_embeddings", None)
         self.max_tokens: int = min(context or MAX_SEQUENCE_TOKENS, MAX_SEQUENCE_TOKENS)
 
@@ -40,7 +49,7 @@ class ChatFormat:
                 tokenize=False,
                 add_generation_prompt=True,
                 enable_thinking=False,
-                strftime_now=TEMPLATE_DATE.strftime,
+                chat_template=self._template,
             )
         )
 
@@ -62,11 +71,10 @@ class ChatFormat:
 
     @cached_property
     def _control_tokens(self) -> list[str]:
-        template = self.tokenizer.get_chat_template()
         return [
             token.content
             for token in self.tokenizer.added_tokens_decoder.values()
-            if token.special or (token.content.strip() and token.content in template)
+            if token.special or (token.content.strip() and token.content in self._template)
         ]
 
 
