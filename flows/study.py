@@ -54,7 +54,7 @@ class ModelSection(_Section):
     batch_tokens: int | None = Field(
         None,
         ge=1,
-        description="Prompt tokens per batch. The default is 16,384 on CUDA and 4,096 elsewhere.",
+        description="Tokens per batch. The default is 16,384 on CUDA and 4,096 elsewhere.",
     )
 
     @field_validator("name")

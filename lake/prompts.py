@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ARRAY, ColumnElement, Connection, Uuid, any_, exists, literal, select
+from sqlalchemy import ARRAY, ColumnElement, Connection, Uuid, any_, exists, func, literal, select
 
 from lake.tables.observations import judgments, prompts
 from lake.tables.studies import trials
@@ -44,10 +44,14 @@ def answered(connection: Connection, ids: Collection[UUID]) -> set[UUID]:
 
 
 def missing_sizes(connection: Connection, study: str, rater: str) -> dict[UUID, int]:
-    """The length of each unanswered prompt of a study's model, in the order to ask them."""
+    """The size of each unanswered prompt of a study's model, in the order to ask them.
+
+    A size is the prompt's tokens and about one more for each answer that may be followed.
+    """
+    size = prompts.c.tokens + func.least(prompts.c.scale_high - prompts.c.scale_low + 1, 100)
     wanted = select(trials.c.prompt_id).where(trials.c.study == study, trials.c.rater == rater)
-    query = select(prompts.c.id, prompts.c.tokens).where(prompts.c.id.in_(wanted), _UNANSWERED)
-    return {row.id: row.tokens for row in connection.execute(query.order_by(_BY_TEXT))}
+    query = select(prompts.c.id, size.label("size")).where(prompts.c.id.in_(wanted), _UNANSWERED)
+    return {row.id: row.size for row in connection.execute(query.order_by(_BY_TEXT))}
 
 
 def read_missing(connection: Connection, ids: Sequence[UUID]) -> list[Prompt]:

@@ -31,7 +31,7 @@ run_raters = Table(
     required("rater_id", ForeignKey("raters.id"), "The model."),
     required("source", Text, "The name or folder that it is loaded from."),
     required("device", Text, "Where it runs."),
-    required("batch_tokens", Integer, "The most prompt tokens in a batch."),
+    required("batch_tokens", Integer, "The most tokens in a batch."),
     required("prompts_missing", Integer, "The prompts that had no judgment when the run began."),
     required("tokens_computed", BigInteger, "The tokens that went through the model."),
     optional("engine", Text, "tree or plain; NULL if the model was not loaded."),

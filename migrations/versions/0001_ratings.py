@@ -494,7 +494,7 @@ def upgrade() -> None:
             "batch_tokens",
             sa.Integer(),
             nullable=False,
-            comment="The most prompt tokens in a batch.",
+            comment="The most tokens in a batch.",
         ),
         sa.Column(
             "prompts_missing",
