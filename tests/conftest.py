@@ -1,0 +1,105 @@
+import os
+import shutil
+import tempfile
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from flows import orchestrator
+from lake import server
+from lake.database import open_lake
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@contextmanager
+def scratch_home():
+    """A lake's folder that Postgres can reach even under root, with a space in its path."""
+    parent = Path(tempfile.mkdtemp(prefix="genlake test "))
+    parent.chmod(0o755)
+    try:
+        yield parent / "my lake"
+    finally:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("GENLAKE_HOME", str(parent / "my lake"))
+            server.stop()
+        shutil.rmtree(parent)
+
+
+def pytest_configure(config):
+    """Keeps every test away from the user's lake, database and Prefect server."""
+    for name in list(os.environ):
+        if name == "GENLAKE_DATABASE_URL" or name.startswith("PREFECT_"):
+            del os.environ[name]
+    home = scratch_home()
+    os.environ["GENLAKE_HOME"] = str(home.__enter__())
+    config.add_cleanup(lambda: home.__exit__(None, None, None))
+    orchestrator.set_defaults()
+
+
+@pytest.fixture
+def new_home(monkeypatch):
+    """A lake that has never been started."""
+    with scratch_home() as home:
+        monkeypatch.setenv("GENLAKE_HOME", str(home))
+        monkeypatch.delenv("GENLAKE_DATABASE_URL", raising=False)
+        monkeypatch.delenv("PREFECT_HOME")
+        yield home
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    return server.start()
+
+
+def new_database(postgres, owner="genlake"):
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(postgres.render_as_string(hide_password=False), autocommit=True) as db:
+        db.execute(f"create database {name} owner {owner}")
+    return postgres.set(database=name)
+
+
+def use_database(patch, url):
+    patch.setenv("GENLAKE_DATABASE_URL", url.render_as_string(hide_password=False))
+
+
+@pytest.fixture
+def engine(postgres, monkeypatch):
+    """An empty lake, reached the way a user's own Postgres is."""
+    use_database(monkeypatch, new_database(postgres))
+    return open_lake()
+
+
+@pytest.fixture(scope="module")
+def module_engine(postgres):
+    with pytest.MonkeyPatch.context() as patch:
+        use_database(patch, new_database(postgres))
+        yield open_lake()
+
+
+@pytest.fixture(scope="session")
+def prefect_api(postgres):
+    """One real Prefect server for the runs that tests make in their own process."""
+    with orchestrator.prefect_server():
+        yield
+
+
+@pytest.fixture(scope="session")
+def prasada():
+    beside = Path(__file__).parents[2] / "shared" / "data"
+    for folder in (os.environ.get("GENLAKE_DATA_DIR"), beside):
+        if folder and (file := Path(folder, "prasada2013", "items.csv")).exists():
+            return file
+    return pytest.skip("needs prasada2013/items.csv under GENLAKE_DATA_DIR")
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    from tests.tiny_models import save_tiny
+
+    return save_tiny(tmp_path_factory.mktemp("tiny"))

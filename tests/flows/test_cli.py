@@ -1,0 +1,170 @@
+import json
+import os
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import psutil
+import psycopg
+import pytest
+
+from lake.queries import query
+from tests.studies import genlake, write_study
+from tests.tiny_models import save_tiny
+
+# Python runs this in every process that it starts: ours, Prefect's server and dbt.
+LOOPBACK_ONLY = """
+import os, sys
+
+def note(text):
+    with open(os.environ["CONNECTION_LOG"], "a") as log:
+        print(text, file=log)
+
+def watch(event, arguments):
+    if event == "socket.getaddrinfo":
+        host = arguments[0]
+    elif event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+    else:
+        return
+    note(host)
+    if host not in ("127.0.0.1", b"127.0.0.1", "localhost"):
+        raise OSError("only loopback is allowed")
+
+sys.addaudithook(watch)
+"""
+
+
+def test_two_runs_at_once_on_a_cold_lake_succeed_and_call_no_one(
+    new_home, tiny_folder, tmp_path, monkeypatch
+):
+    (tmp_path / "sitecustomize.py").write_text(LOOPBACK_ONLY)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("CONNECTION_LOG", str(tmp_path / "connections"))
+    for name in list(os.environ):
+        if name.startswith(("PREFECT_", "DBT_")) or name == "DO_NOT_TRACK":
+            monkeypatch.delenv(name)
+    top = 'questions = ["acceptability"]'
+    paths = [write_study(tmp_path, name=n, top=top, models=[{"id": tiny_folder}]) for n in "ab"]
+    with ThreadPoolExecutor() as pool:
+        runs = list(pool.map(lambda path: genlake("run", path), paths))
+
+    for run in runs:
+        assert run.returncode == 0, run.stderr
+        assert "Traceback" not in run.stderr
+        assert "Building" in run.stderr
+        assert "Building" not in run.stdout
+    hosts = set((tmp_path / "connections").read_text().split())
+    assert {"127.0.0.1"} <= hosts <= {"127.0.0.1", "b'127.0.0.1'", "localhost"}
+    servers = [p for p in psutil.process_iter(["environ"]) if p.info["environ"]]
+    assert not [p for p in servers if p.info["environ"].get("GENLAKE_HOME") == str(new_home)]
+
+    counts = "select (select count(*) from core.judgments) as stored, count(*) from marts.judgments"
+    assert json.loads(genlake("sql", counts, "--format", "json").stdout) == [
+        {"stored": 2, "count": 4}
+    ]
+    suggested = runs[0].stdout.split('genlake sql "')[1].strip().rstrip('"')
+    assert "Ducks lay eggs." in genlake("sql", suggested).stdout
+    assert (
+        genlake("sql", "select current_user", "--format", "csv").stdout
+        == "current_user\ngenlake_reader\n"
+    )
+    assert genlake("status").stdout.count("completed") == 2
+
+    url = genlake("db", "url").stdout.strip()
+    with psycopg.connect(url) as db:
+        password = db.info.password.encode()
+    logs = [file for name in ("dbt", "prefect") for file in (new_home / name).rglob("*")]
+    assert not [file for file in logs if file.is_file() and password in file.read_bytes()]
+    assert genlake("db", "stop").returncode == 0
+    with pytest.raises(psycopg.OperationalError):
+        psycopg.connect(url)
+    assert genlake("db", "start").returncode == 0
+    psycopg.connect(genlake("db", "url", "--readonly").stdout.strip()).close()
+
+
+def assert_one_message(result, *words):
+    assert (result.returncode, result.stdout) == (2, ""), result.stderr
+    [line] = result.stderr.splitlines()
+    assert line.startswith("Error: ")
+    assert all(word in line for word in words), line
+
+
+def test_a_mistyped_key_and_missing_files_are_reported_before_the_lake_is_made(new_home, tmp_path):
+    assert_one_message(
+        genlake("run", write_study(tmp_path, top="modles = []")), "modles", "models?"
+    )
+    assert_one_message(genlake("run", tmp_path / "absent.toml"), "absent.toml", "No such file")
+    path = write_study(tmp_path)
+    (tmp_path / "ducks.csv").unlink()
+    assert_one_message(genlake("run", path), "ducks.toml", "no file", "ducks.csv")
+    assert not new_home.exists()
+
+
+def test_an_unreachable_database_is_reported_without_its_password(tmp_path, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        monkeypatch.setenv("GENLAKE_DATABASE_URL", f"postgresql://me:hunter2@{address}/lake")
+        result = genlake("run", write_study(tmp_path))
+    assert_one_message(result, "cannot reach", "GENLAKE_DATABASE_URL")
+    assert "hunter2" not in result.stderr
+
+
+class Hub(BaseHTTPRequestHandler):
+    """Refuses as the Hugging Face Hub does, with the error that the repository's name spells."""
+
+    def do_HEAD(self):
+        self.send_response(404 if "NotFound" in self.path else 401)
+        self.send_header("X-Error-Code", self.path.split("/")[2])
+        self.end_headers()
+
+    def do_GET(self):
+        self.send_error(404)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
+        yield
+        server.shutdown()
+
+
+@pytest.mark.usefixtures("hub")
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [
+        ("org/RepoNotFound", "was not found"),
+        ("org/GatedRepo", "is gated"),
+        ("./absent", "there is no folder"),
+        ("base", "no chat template"),
+    ],
+)
+def test_a_bad_model_is_reported_before_a_good_one_runs(
+    engine, tiny_folder, tmp_path, model, words
+):
+    save_tiny(tmp_path / "base", template=None)
+    path = write_study(tmp_path, models=[{"id": tiny_folder}, {"name": "bad", "id": model}])
+    assert_one_message(genlake("run", path), "ducks.toml", f"model bad ({model})", words)
+    assert not query(engine, "select from core.runs").rows
+
+
+def test_plan_counts_the_work_and_does_none(engine, tiny_folder, tmp_path):
+    result = genlake("plan", write_study(tmp_path, models=[{"id": tiny_folder}]))
+    [row] = [line.split() for line in result.stdout.splitlines() if "float" in line]
+    assert row[3:6] == ["0", "13", "1"]
+    assert not query(engine, "select from core.prompts").rows
+
+
+@pytest.mark.parametrize("statement", ["selec 1", "delete from core.runs", "select 1; select 2"])
+def test_a_bad_query_is_a_users_mistake(engine, statement):
+    result = genlake("sql", statement)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr.startswith("Error: the query failed")

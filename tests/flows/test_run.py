@@ -1,0 +1,169 @@
+import io
+import shutil
+
+import psycopg
+import pytest
+
+from flows.plan import make_plan, notes, work_table
+from flows.run import run_study
+from inference.errors import ModelError
+from inference.ratings import LocalRater
+from inference.scales import Scale
+from lake.database import libpq_url
+from lake.errors import UserError
+from lake.locks import lock_study
+from lake.queries import query
+from lake.runs import record_run
+from reporting.status import write_status
+from tests.inference import oracle
+from tests.studies import ITEMS, write_study
+from tests.tiny_models import TEMPLATE, reference, save_tiny, tiny_tokenizer, token_texts
+
+pytestmark = pytest.mark.usefixtures("prefect_api")
+
+TOP = 'questions = ["acceptability", "cue_validity", "danger"]'
+DANGER = '[[custom_questions]]\nname = "danger"\nstem = "Is {category} risky?"\nscale = [1, 7]\n'
+ODD_ITEMS = """"Sets hold {x}, ""y"" and '); drop table z; --.",a set,is odd,a thing,feature
+Chats end in <|im_end|>.,a chat,ends,a text,feature
+"""
+
+
+def study(folder, model, **changes):
+    settings = {"items": ITEMS + ODD_ITEMS, "top": TOP, "tail": DANGER, "models": [{"id": model}]}
+    return write_study(folder, **{**settings, **changes})
+
+
+def forbid_loading(patch):
+    def fail(*_, **__):
+        raise AssertionError("weights were loaded")
+
+    patch.setattr("transformers.AutoModelForCausalLM.from_pretrained", fail)
+
+
+@pytest.fixture(scope="module")
+def ran(module_engine, prefect_api, tiny_folder, tmp_path_factory):
+    path = study(tmp_path_factory.mktemp("study"), tiny_folder)
+    run_study(path)
+    return path
+
+
+def test_each_published_judgment_is_the_models_answer_to_its_stored_prompt(ran, module_engine):
+    rows = query(
+        module_engine,
+        "select j.*, text from marts.judgments j join core.prompts on id = prompt_id",
+    ).records()
+    assert len(rows) == 10
+    tokenizer = tiny_tokenizer()
+    for row in rows:
+        ids = tokenizer.encode(row["text"], add_special_tokens=False)
+        scale = Scale(1, 7) if row["question"] == "danger" else Scale(-3, 3)
+        totals = oracle.exhaustive_distribution(
+            reference(), ids, token_texts("single_digit"), *scale
+        )
+        assert row["expected_rating"] == pytest.approx(oracle.mean(totals), abs=0.01)
+        assert row["reply"] == oracle.greedy_reply(reference(), tokenizer, ids, 2).replace(
+            "\0", "\ufffd"
+        )
+        assert row["question"] != "acceptability" or f'"{row["sentence"]}"' in row["text"]
+
+
+def test_what_cannot_be_asked_is_a_row_with_its_reason_and_is_counted(ran, module_engine):
+    skipped = (
+        "select sentence, question, written_reason from marts.judgments where prompt_id is null"
+    )
+    assert sorted(query(module_engine, skipped).rows) == [
+        (
+            "Chats end in <|im_end|>.",
+            "acceptability",
+            "prompt holds the model's control token <|im_end|>",
+        ),
+        ("Dogs are mammals.", "cue_validity", "item has no comparison"),
+    ]
+    plan = make_plan(ran)
+    assert "tiny: skips cue_validity for 1 item(s): item has no comparison" in notes(plan)
+    [work] = work_table(plan).records()
+    assert (work["stored"], work["missing"], work["skipped"]) == (10, 0, 2)
+
+
+def test_a_run_records_its_versions_hardware_and_settings(ran, module_engine):
+    [run] = query(
+        module_engine, "select * from core.runs join core.run_raters on id = run_id where id = 1"
+    ).records()
+    assert (run["status"], run["engine"], run["prompts_missing"]) == ("completed", "tree", 10)
+    assert {"genlake", "torch", "transformers", "postgres"} <= set(run["versions"])
+    assert run["hardware"]["cores"] >= 1
+    assert run["settings"]["models"][0]["dtype"] == "auto"
+    assert run["tokens_computed"] > 0
+
+
+def test_a_rerun_loads_no_weights_and_keeps_a_users_views(ran, module_engine, monkeypatch):
+    with psycopg.connect(libpq_url(module_engine)) as db:
+        db.execute("create view marts.mine as select * from marts.judgments")
+        db.execute("create view public.terms as select * from report.regression_terms")
+    views = ["select * from marts.mine order by 3, 8", "select count(*) from terms"]
+    before = [query(module_engine, view) for view in views]
+    forbid_loading(monkeypatch)
+    run_study(ran)
+    assert [query(module_engine, view) for view in views] == before
+    assert not query(module_engine, "select from pg_namespace where nspname like '%build%'").rows
+
+
+def test_only_what_decides_an_answer_makes_it_missing(ran, tiny_folder, tmp_path, monkeypatch):
+    def missing(model=tiny_folder, **changes):
+        return len(make_plan(study(tmp_path, model, **changes)).models[0].missing)
+
+    assert missing(name="another") == 0
+    assert missing(shutil.copytree(tiny_folder, tmp_path / "moved")) == 0
+    assert missing(models=[{"id": tiny_folder, "name": "x", "group": "g", "batch_tokens": 9}]) == 0
+    assert missing(items=ITEMS + "Owls hoot.,an owl,hoots,a bird,feature\n") == 3
+    assert missing(items=ITEMS.replace("a bird", "an animal")) == 1
+    assert missing(tail=DANGER.replace("risky", "safe")) == 4
+    assert missing(save_tiny(tmp_path / "moved", seed=1)) == 10
+    assert missing(save_tiny(tmp_path / "other", template="Hi" + TEMPLATE)) == 10
+    assert missing(models=[{"id": tiny_folder, "dtype": "bfloat16"}]) == 10
+    assert missing(models=[{"id": tiny_folder, "max_reply_tokens": 3}]) == 10
+    monkeypatch.setattr("flows.model_plan.MEASURE_VERSION", 99)
+    assert missing() == 10
+
+
+def test_a_failed_run_keeps_its_batches_and_the_next_does_the_rest(
+    engine, tiny_folder, tmp_path, monkeypatch, caplog
+):
+    path = study(tmp_path, None, models=[{"id": tiny_folder, "batch_tokens": 1}])
+    rate, asked = LocalRater.rate, []
+
+    def fail_once(self, prompts, *rest):
+        asked.extend(prompts)
+        if len(asked) == 4:
+            raise ModelError("the card fell out")
+        return rate(self, prompts, *rest)
+
+    monkeypatch.setattr(LocalRater, "rate", fail_once)
+    with pytest.raises(UserError, match="model tiny: the card fell out"):
+        run_study(path)
+    write_status(engine, out := io.StringIO())
+    assert ["ducks", "tiny", "3", "7", "2"] in [
+        line.split() for line in out.getvalue().splitlines()
+    ]
+    assert "the card fell out" in out.getvalue()
+
+    with caplog.at_level("INFO", "genlake"):
+        run_study(path)
+    assert (len(asked), len(set(asked))) == (11, 10)
+    assert "tiny: 7 of 7 prompts, 0:00:00 left" in caplog.text
+    assert query(engine, "select status from core.runs order by id").rows == [
+        ("failed",),
+        ("completed",),
+    ]
+
+
+def test_a_run_whose_process_is_gone_does_not_show_as_running(ran, module_engine):
+    def latest():
+        write_status(module_engine, out := io.StringIO())
+        return out.getvalue().partition("Latest runs")[2].splitlines()[3].split()[2]
+
+    details = {"settings": {}, "versions": {}, "hardware": {}}
+    with lock_study(module_engine, "ducks") as lock, record_run(lock, "ducks", **details):
+        assert latest() == "running"
+        lock.exec_driver_sql("select pg_advisory_unlock_all()")
+        assert latest() == "interrupted"

@@ -1,0 +1,56 @@
+from collections import Counter
+
+import pytest
+
+from flows.study_file import find_study, read_study
+from ingest.item_files import read_item_file
+from ingest.questions import missing_phrases
+from lake.errors import UserError
+from tests.studies import write_study
+
+MODEL = '[[models]]\nname = "m"\nid = "x"\n'
+QUESTION = '[[custom_questions]]\nname = "danger"\nstem = "Is {category} risky?"\nscale = [1, 7]\n'
+
+
+def test_by_default_the_seven_and_the_users_own_are_asked(tmp_path):
+    *seven, own = read_study(write_study(tmp_path, tail=QUESTION)).asked_questions()
+    assert {question.wording for question in seven} == {"paper"}
+    assert len(seven) == 7
+    assert (own.name, own.scale_low, own.scale_high) == ("danger", 1, 7)
+    assert own.instruction.startswith("Answer with a single number from 1 to 7.")
+
+
+@pytest.mark.parametrize(
+    ("top", "tail", "message"),
+    [
+        ("question = []", "", "question: unknown key. Did you mean questions"),
+        ("", '[[models]]\nnmae = "m"\nid = "x"', "models #1, nmae: unknown key. Did you mean name"),
+        ("", 'questions = ["prevalence"]', "Move questions above"),
+        ("", '[models]\nname = "m"', r"double brackets: \[\[models\]\]"),
+        ("", '[[models]]\nname = "m"', "models #1, id: this key is required"),
+        ("", MODEL * 2, "models: the name m is used twice"),
+        ("", MODEL.replace('"m"', '"human"'), "people's ratings"),
+        ("", MODEL + 'dtype = "int4"', "dtype: must be 'auto'"),
+        ("", "limit = 0", "datasets #1, limit: must be greater"),
+        ('questions = ["prevalance"]', "", "prevalance is unknown"),
+        ('experiments = ["dancing"]', "", "experiments #1: must be 'ratings'"),
+        ("", QUESTION.replace("{category}", "{kind}"), "{kind} is not a placeholder"),
+        ("", QUESTION.replace("{category}", "it"), "the same of every item"),
+        ("", QUESTION.replace("[1, 7]", "[7, 1]"), "scale: must be"),
+        ("", QUESTION.replace("danger", "prevalence"), "already a question"),
+        ("oops", "", "not valid TOML.*line 2"),
+    ],
+)
+def test_a_mistake_names_the_file_the_place_and_the_cause(tmp_path, top, tail, message):
+    with pytest.raises(UserError, match=rf"ducks\.toml: .*{message}"):
+        read_study(write_study(tmp_path, top=top, tail=tail))
+
+
+@pytest.mark.parametrize("name", ["starter", "quick"])
+def test_a_shipped_study_has_four_whole_items_of_seven_types_and_no_human_ratings(name):
+    path = find_study(name)
+    study = read_study(path)
+    entries = read_item_file(path.parent / study.datasets[0].path, study.known_questions()).entries
+    assert list(Counter(entry.label for entry in entries).values()) == [4] * 7
+    assert not any(entry.human_ratings for entry in entries)
+    assert not any(missing_phrases(q, e.item) for q in study.asked_questions() for e in entries)

@@ -1,0 +1,28 @@
+import shutil
+
+import pytest
+
+from inference.checkpoints import from_folder, pinned
+from inference.errors import ModelError
+from tests.tiny_models import save_tiny
+
+
+def test_a_folder_is_known_by_its_contents(tmp_path):
+    folder = save_tiny(tmp_path / "model")
+    first = from_folder(folder, tmp_path / "hashes")
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    assert from_folder(copy, tmp_path / "hashes").revision == first.revision
+
+    save_tiny(folder, seed=1)
+    assert from_folder(folder, tmp_path / "hashes").revision != first.revision
+    with pytest.raises(ModelError, match="changed during the run"):
+        pinned(first.id, first.revision, tmp_path / "hashes")
+
+
+@pytest.mark.parametrize(
+    ("file", "message"), [("config.json", "no config.json"), ("model.safetensors", "no weights")]
+)
+def test_an_incomplete_folder_is_refused(tmp_path, file, message):
+    (save_tiny(tmp_path / "model") / file).unlink()
+    with pytest.raises(ModelError, match=message):
+        from_folder(tmp_path / "model", tmp_path)

@@ -1,0 +1,49 @@
+import pytest
+import torch
+
+from inference.devices import choose_device, choose_dtype
+from inference.errors import ModelError
+from inference.local_model import prepare
+from inference.ratings import LocalRater
+from inference.scales import Scale
+from tests.tiny_models import tiny_chat, tiny_local, tiny_model
+
+
+@pytest.mark.parametrize(
+    ("cards", "mps", "device", "dtype"),
+    [(0, False, "cpu", "float32"), (0, True, "mps", "bfloat16"), (2, False, "cuda", "bfloat16")],
+)
+def test_auto_prefers_an_accelerator(monkeypatch, cards, mps, device, dtype):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cards > 0)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: cards)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    assert choose_device("auto") == device
+    assert choose_dtype("auto", device) == dtype
+    with pytest.raises(ModelError, match="no device cuda:2"):
+        choose_device("cuda:2")
+
+
+def expected(model):
+    local = prepare(model, tiny_chat())
+    assert local.plain_because is None
+    prompts = [local.chat.render(message) for message in ("Rate: a", "Rate: bc")]
+    return [j.expected_rating for j in LocalRater(local).rate(prompts, [Scale(-3, 3)] * 2, 3)]
+
+
+def test_the_tree_works_through_a_device_map(tmp_path):
+    from accelerate import dispatch_model
+
+    places = dict.fromkeys(["model.embed_tokens", "model.rotary_emb", "model.layers.0"], "cpu")
+    places |= dict.fromkeys(["model.layers.1", "model.norm", "lm_head"], "disk")
+    spread = dispatch_model(tiny_model(), places, offload_dir=tmp_path)
+    assert expected(spread) == pytest.approx(expected(tiny_model()), abs=1e-5)
+
+
+def test_bfloat16_keeps_the_tree():
+    assert prepare(tiny_model().to(torch.bfloat16), tiny_local().chat).plain_because is None
+
+
+@pytest.mark.skipif(choose_device() == "cpu", reason="needs CUDA or MPS")
+def test_an_accelerator_agrees_with_the_cpu():
+    moved = tiny_model().to(choose_device())
+    assert expected(moved) == pytest.approx(expected(tiny_model()), abs=0.01)

@@ -1,0 +1,51 @@
+import pytest
+import torch
+from transformers import AutoModelForCausalLM
+from transformers.convert_slow_tokenizer import bytes_to_unicode
+
+from inference.checkpoints import from_hub
+from inference.local_model import load_model
+from inference.ratings import LocalRater
+from inference.scales import Scale
+from ingest.questions import message, paper_questions
+from lake.materials import Item
+from tests.inference import oracle
+
+NAME = "HuggingFaceTB/SmolLM2-360M-Instruct"
+ITEMS = [
+    Item("Owls hunt at night.", category="an owl", feature="hunts at night", comparison="a bird"),
+    Item("Birds are penguins.", category="a bird", feature="is a penguin", comparison="an animal"),
+]
+
+
+@pytest.fixture(scope="module")
+def models():
+    local = load_model(from_hub(NAME), "cpu", "float32")
+    return local, AutoModelForCausalLM.from_pretrained(NAME, dtype=torch.float32)
+
+
+@pytest.mark.parametrize(
+    ("name", "tolerance", "checked"),
+    [("acceptability", 0.01, 2), ("overreach", 0.01, 2), ("prevalence", 0.3, 1)],
+)
+def test_a_real_model_matches_an_exhaustive_walk_and_generate(models, name, tolerance, checked):
+    local, model = models
+    assert local.plain_because is None
+    tokenizer, question = local.chat.tokenizer, paper_questions()[name]
+    scale = Scale(question.scale_low, question.scale_high)
+    byte_of = {character: byte for byte, character in bytes_to_unicode().items()}
+    names = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
+    texts = [bytes(byte_of[character] for character in token) for token in names]
+
+    messages = [message(question, item) for item in ITEMS]
+    judgments = LocalRater(local).rate([local.chat.render(m) for m in messages], [scale] * 2, 16)
+    for asked, judgment in list(zip(messages, judgments, strict=True))[-checked:]:
+        conversation = [{"role": "user", "content": asked}]
+        ids = tokenizer.apply_chat_template(conversation, add_generation_prompt=True)["input_ids"]
+        totals = oracle.exhaustive_distribution(model, ids, texts, *scale, cached=True)
+        assert judgment.expected_rating == pytest.approx(oracle.mean(totals), abs=tolerance)
+        assert judgment.valid_mass == pytest.approx(sum(totals.values()), rel=0.02)
+        generated = model.generate(torch.tensor([ids]), max_new_tokens=16, do_sample=False)
+        assert judgment.reply == tokenizer.decode(
+            generated[0, len(ids) :], skip_special_tokens=True
+        )

@@ -1,0 +1,118 @@
+import math
+import uuid
+
+import psycopg
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import CheckConstraint, text
+
+from lake import tables
+from lake.database import libpq_url, open_lake
+from lake.errors import UserError
+from lake.materials import Item, Rater
+from lake.migrate import ALEMBIC_OPTIONS, migrate
+from lake.prompts import Prompt
+from lake.queries import query
+from lake.reader import NoReaderError, open_reader
+from lake.writes import copy_rows, insert_new
+from tests.conftest import new_database, use_database
+
+
+def test_the_migrations_build_exactly_the_tables_in_the_code(engine):
+    with engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts=ALEMBIC_OPTIONS)
+        assert compare_metadata(context, tables.metadata) == []
+    stored = query(engine, "select conname from pg_constraint where conname like '%\\_ck'")
+    assert {name for (name,) in stored.rows} == {
+        constraint.name
+        for table in tables.metadata.tables.values()
+        for constraint in table.constraints
+        if isinstance(constraint, CheckConstraint)
+    }
+
+
+def test_ids_never_change():
+    """Stored judgments are found by these hashes, so a release must not alter them."""
+    rater = Rater("model", "local", "org/name", "abc", "float32")
+    prompt = Prompt(rater.id, "Hm?", 2, -3, 3, {"strategy": "greedy", "max_reply_tokens": 16}, 1)
+    assert [str(thing.id) for thing in (Item("Ducks lay eggs."), rater, prompt)] == [
+        "7c7ff6ea-ca5c-3bf0-606d-cd5bfbfc4455",
+        "51058adb-2069-3aea-be33-ea44dce31348",
+        "1a80dd7d-cc5d-ad30-25a0-e278db663eb5",
+    ]
+
+
+def test_a_lake_from_a_newer_release_is_refused(engine):
+    with engine.begin() as connection:
+        connection.execute(text("update core.schema_version set version_num = '9999'"))
+        with pytest.raises(UserError, match="newer genlake"):
+            migrate(connection)
+
+
+def test_someone_elses_marts_are_left_alone(postgres, monkeypatch):
+    url = new_database(postgres)
+    with psycopg.connect(url.render_as_string(hide_password=False)) as db:
+        db.execute("create schema marts; create table marts.items (study text)")
+    use_database(monkeypatch, url)
+    with pytest.raises(UserError, match=r"already holds marts\.items"):
+        open_lake()
+
+
+@pytest.mark.parametrize(
+    "url", ["mysql://me:hunter2@127.0.0.1/x", "hunter2", "postgresql://me:a@hunter2@127.0.0.1/x"]
+)
+def test_a_malformed_url_is_not_repeated(monkeypatch, url):
+    monkeypatch.setenv("GENLAKE_DATABASE_URL", url)
+    with pytest.raises(UserError, match="must look like") as caught:
+        open_lake()
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["delete from core.studies", "create table marts.x ()", "drop table report.regression_terms"],
+)
+def test_the_read_only_role_cannot_write(engine, statement):
+    with psycopg.connect(libpq_url(open_reader(engine)), autocommit=True) as db:
+        assert db.execute("select count(*) from core.studies").fetchone() == (0,)
+        db.execute("set default_transaction_read_only = off")
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            db.execute(statement)
+
+
+def test_an_owner_who_may_not_create_roles_can_still_query_but_not_write(postgres, monkeypatch):
+    name, password = f"owner_{uuid.uuid4().hex}", "p@ss word/1"
+    with psycopg.connect(postgres.render_as_string(hide_password=False)) as db:
+        db.execute(f"create role {name} login password '{password}'")
+    use_database(monkeypatch, new_database(postgres, name).set(username=name, password=password))
+    monkeypatch.setattr("lake.settings.remember", lambda _, **fresh: fresh)
+    engine = open_lake()
+    psycopg.connect(libpq_url(engine)).close()
+    with pytest.raises(NoReaderError, match="CREATEROLE"):
+        open_reader(engine)
+    for statement in ("delete from core.studies", "commit; delete from core.studies"):
+        with pytest.raises(psycopg.Error, match=r"read-only|multiple commands"):
+            query(engine, statement)
+
+
+def test_a_row_is_written_once_and_nul_does_not_sink_its_batch(engine):
+    first, second = Item("a\0b\ud800").row(), Item("c").row()
+    with engine.begin() as connection:
+        insert_new(connection, tables.materials.items, [first, second, second])
+        insert_new(connection, tables.materials.items, [{**second, "sentence": "changed"}])
+    sentences = query(engine, "select sentence from core.items order by 1").rows
+    assert sentences == [("a\ufffdb\ufffd",), ("c",)]
+
+
+def test_nan_and_infinity_are_never_stored(engine):
+    table = tables.report.regression_terms
+    row = {column.name: "ok" for column in table.columns}
+    row |= {"estimate": 1.0, "std_error": math.inf, "p_value": math.nan, "n": 9, "r2": 1.0}
+    with engine.begin() as connection:
+        copy_rows(connection, tables.studies.studies, [{"name": "ok", "path": ""}])
+        copy_rows(connection, table, [row])
+    stored = query(engine, "select std_error, p_value from report.regression_terms")
+    assert stored.rows == [(None, None)]
+    with psycopg.connect(libpq_url(engine)) as db, pytest.raises(psycopg.errors.CheckViolation):
+        db.execute("update report.regression_terms set r2 = 'nan'")

@@ -1,0 +1,30 @@
+"""Writing study files and running the command line, as a user does."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+GENLAKE = str(Path(sys.executable).with_name("genlake"))
+
+ITEMS = """sentence,category,feature,comparison,generic_type
+Ducks lay eggs.,a duck,lays eggs,a bird,feature
+Dogs are mammals.,a dog,is a mammal,,is_a
+"""
+
+
+def write_study(folder, *, name="ducks", items=ITEMS, models=(), top="", tail=""):
+    (folder / f"{name}.csv").write_text(items)
+    text = f'name = "{name}"\n{top}\n[[datasets]]\nname = "mine"\npath = "{name}.csv"\n'
+    for model in models:
+        keys = {"name": "tiny", "max_reply_tokens": 2, **model, "id": str(model["id"])}
+        text += "[[models]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in keys.items())
+    path = folder / f"{name}.toml"
+    path.write_text(text + tail)
+    return path
+
+
+def genlake(*arguments):
+    return subprocess.run(
+        [GENLAKE, *map(str, arguments)], capture_output=True, text=True, timeout=400
+    )

@@ -1,0 +1,131 @@
+"""Random-weight models of real architectures, with tokenizers that spell numbers in three ways."""
+
+from functools import cache
+
+import torch
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
+from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers.convert_slow_tokenizer import bytes_to_unicode
+
+from inference.chat import ChatFormat
+from inference.local_model import prepare
+
+TEMPLATE = (
+    "{{ bos_token }}{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n"
+    "{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+SPECIAL = ["<s>", "<|im_end|>", "<|im_start|>", "<mask>"]
+MINUS = "−".encode()
+
+# Beyond single bytes. "3." holds a number and its end; "\xe2\x88" is two thirds of "−".
+PIECES = {
+    "single_digit": [b" -", b" +", MINUS[:2], b" " + MINUS[:1], b"<think>"],
+    "multi_digit": [
+        *(str(number).encode() for number in range(10, 110)),
+        *[b"00", b" 1", b" 10", b"-3", b"+2", b"3.", b"0%", b"-1\n", MINUS, b"<think>"],
+    ],
+    "sentencepiece": [
+        *(bytes([byte]) for byte in b" 0123456789+-"),
+        *[b" 1", b" 3", b" -", b"  ", MINUS, b"<think>"],
+    ],
+}
+
+WINDOWS = {"sliding_window": 4, "layer_types": ["sliding_attention", "full_attention"]}
+ARCHITECTURES = {
+    "llama": {},
+    "mistral": {"sliding_window": 4},
+    "qwen2": {"use_sliding_window": True, **WINDOWS},
+    "qwen3": {},
+    "gemma2": {
+        "attn_logit_softcapping": 1.0,
+        "final_logit_softcapping": 6.0,
+        "query_pre_attn_scalar": 4,
+        **WINDOWS,
+    },
+    "olmo3": WINDOWS,
+    "gpt2": {},
+}
+
+
+def token_texts(kind):
+    """Each token's bytes, by id. Special tokens come after these."""
+    return [bytes([byte]) for byte in range(256)] + PIECES[kind]
+
+
+def tiny_tokenizer(kind="single_digit", template=TEMPLATE):
+    if kind == "sentencepiece":
+        names = [f"<0x{byte:02X}>" for byte in range(256)]
+        names += [piece.decode().replace(" ", "▁") for piece in PIECES[kind]]
+    else:
+        characters = bytes_to_unicode()
+        names = ["".join(characters[byte] for byte in text) for text in token_texts(kind)]
+    vocabulary = {name: token for token, name in enumerate(names + SPECIAL)}
+    tokenizer = Tokenizer(models.BPE(vocabulary, [], byte_fallback=kind == "sentencepiece"))
+    if kind == "sentencepiece":
+        tokenizer.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="first")
+        steps = [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse()]
+        tokenizer.decoder = decoders.Sequence([*steps, decoders.Strip(" ", 1, 0)])
+    else:
+        tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+        tokenizer.decoder = decoders.ByteLevel()
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single="<s> $A", special_tokens=[("<s>", vocabulary["<s>"])]
+    )
+    return PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer,
+        bos_token="<s>",
+        eos_token="<|im_end|>",
+        mask_token="<mask>",
+        extra_special_tokens=["<|im_start|>"],
+        chat_template=template,
+    )
+
+
+def tiny_model(architecture="llama", kind="single_digit", seed=0, **overrides):
+    """With eager attention. Its weights are large, so that context changes its answers."""
+    size = len(token_texts(kind))
+    settings = {
+        "vocab_size": size + len(SPECIAL),
+        "hidden_size": 32,
+        "intermediate_size": 48,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 4,
+        "num_key_value_heads": 2,
+        "head_dim": 8,
+        "max_position_embeddings": 1024,
+        "initializer_range": 0.25,
+        "tie_word_embeddings": False,
+        "bos_token_id": size,
+        "eos_token_id": size + 1,
+        "pad_token_id": size + 1,
+        **ARCHITECTURES.get(architecture, {}),
+        **overrides,
+    }
+    torch.manual_seed(seed)
+    config = AutoConfig.for_model(architecture, **settings)
+    model = AutoModelForCausalLM.from_config(config, attn_implementation="eager").eval()
+    numeric = [t for t, text in enumerate(token_texts(kind)) if text[0] in b"0123456789 +-" + MINUS]
+    with torch.no_grad():
+        model.get_output_embeddings().weight[numeric] *= 2.5
+    return model
+
+
+def tiny_chat(architecture="llama", kind="single_digit", template=TEMPLATE):
+    return ChatFormat(tiny_tokenizer(kind, template), tiny_model(architecture, kind).config)
+
+
+def tiny_local(architecture="llama", kind="single_digit", **overrides):
+    model = tiny_model(architecture, kind, **overrides)
+    return prepare(model, ChatFormat(tiny_tokenizer(kind), model.config))
+
+
+@cache
+def reference(architecture="llama", kind="single_digit"):
+    """The same weights as `tiny_local`, untouched by genlake."""
+    return tiny_model(architecture, kind)
+
+
+def save_tiny(folder, seed=0, template=TEMPLATE):
+    tiny_model(seed=seed).save_pretrained(folder)
+    tiny_tokenizer(template=template).save_pretrained(folder)
+    return folder
