@@ -17,6 +17,8 @@ log = logging.getLogger("genlake")
 
 _Readers = Mapping[str, Callable[[str], Any]]
 
+_SUMMARY_ROWS = {"total", "sum", "mean", "average", "median", "sd", "sentence"}
+
 ITEM_COLUMNS: _Readers = {
     **dict.fromkeys(PHRASES, cells.phrase),
     "generic_type": cells.generic_type,
@@ -88,6 +90,10 @@ def _read_row(place: str, header: list[str], row: list[str], readers: _Readers) 
             raise UserError(f"{place}, column {name}: {error}") from None
     if not any(character.isalpha() for character in values.get("sentence", "")):
         raise UserError(f"{place}, column sentence: holds no sentence")
+    if values["sentence"].lower().rstrip(":") in _SUMMARY_ROWS:
+        raise UserError(
+            f"{place}: {values['sentence']!r} looks like a summary or header row. Remove it"
+        )
     return values
 
 

@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import openpyxl
+from bs4.dammit import UnicodeDammit
 
 from lake.errors import UserError
 
@@ -32,7 +32,7 @@ class Sheet:
 
 
 def as_name(text: str) -> str:
-    """ "Cue validity" and "cue-validity" both name cue_validity."""
+    """Both "Cue validity" and "cue-validity" name cue_validity."""
     return re.sub(r"[\s_\-]+", "_", text.strip().lower())
 
 
@@ -69,11 +69,7 @@ def _filled(path: Path, rows: Iterable[Row]) -> list[Row]:
 
 
 def _text(path: Path) -> str:
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=1.0).best()
-    if match is None:
-        raise UserError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
-    return str(match)
+    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

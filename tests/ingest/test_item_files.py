@@ -49,6 +49,13 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, name, text, encodi
     assert read(tmp_path, text.encode(encoding), name).entries == WANTED
 
 
+@given(st.text("ab −éä’°猫К", min_size=1))
+def test_utf8_is_never_taken_for_another_encoding(tmp_path_factory, word):
+    sentence = f"Ducks rate {word}2."
+    [entry] = read(tmp_path_factory.getbasetemp(), sentence, "items.txt").entries
+    assert entry.item.sentence.split() == sentence.split()
+
+
 def test_a_workbook_with_a_title_and_a_percent_cell(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Notes"])
@@ -120,6 +127,7 @@ def test_proportions_on_a_percent_scale_are_queried(tmp_path, caplog):
             "sentence,prevalence\nCats purr.,1\nCats purr.,2\n",
             "row 3: repeats the sentence of row 2",
         ),
+        ("sentence,prevalence\nCats purr.,1\nMean,1\n", "row 3: 'Mean' looks like a summary"),
         ("sentence\nCats\0purr.\n", "control character"),
         ("sentence\n" + "a" * 1001, "limit of 1,000 characters"),
         pytest.param("sentence\n" + "a\n" * 200_001, "limit of 200,000 rows", id="rows"),
