@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that --help stays instant."""
 
+import io
 import logging
 import signal
 import sys
@@ -130,6 +131,8 @@ def url(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack an item's letters
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False

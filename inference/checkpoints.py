@@ -29,7 +29,8 @@ _WEIGHT_FILES = [
 
 class _Quiet(tqdm):
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **{**options, "disable": True})
+        options["disable"] = True
+        super().__init__(*arguments, **options)  # type: ignore[no-untyped-call]
 
 
 @dataclass(frozen=True)
