@@ -136,9 +136,26 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) is signal.SIG_DFL:  # nohup ignores SIGHUP
+            signal.signal(ending, signal.default_int_handler)  # clean up as after Ctrl-C
     try:
         app()
-    except UserError as error:
-        print(f"Error: {error}", file=sys.stderr)
+    except Exception as error:
+        if (message := _plain_message(error)) is None:
+            raise
+        print(f"Error: {message}", file=sys.stderr)
         sys.exit(2)
+
+
+def _plain_message(error: Exception) -> str | None:
+    """None for a fault of ours, which deserves its traceback."""
+    import psycopg
+
+    if isinstance(error, UserError):
+        return str(error)
+    cause = getattr(error, "orig", error)  # SQLAlchemy wraps the driver's errors
+    if isinstance(cause, psycopg.OperationalError):
+        first_line = str(cause).strip().partition("\n")[0]
+        return f"the database failed: {first_line}. Finished batches are kept"
+    return None

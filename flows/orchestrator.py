@@ -1,22 +1,26 @@
 """Set Prefect up: its files in the lake's folder, a server on loopback, and nothing sent home."""
 
 import os
+import socket
+import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
 
 from filelock import FileLock
 
 from lake import settings
 from lake.errors import UserError
 
+_HOST = "127.0.0.1"
+_START_SECONDS = 300
 _DEFAULTS = {
     "DO_NOT_TRACK": "1",
     "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
-    "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "300",
     # Prefect would print a traceback for every failure. We report failures ourselves.
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
 }
@@ -36,7 +40,6 @@ def prefect_server() -> Iterator[None]:
     from prefect.client.orchestration import get_client
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
-    from prefect.server.api.server import SubprocessASGIServer
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
     if PREFECT_API_URL.value():
@@ -47,15 +50,45 @@ def prefect_server() -> Iterator[None]:
                 )
         yield
         return
-    server = SubprocessASGIServer()
+    with _own_server() as url, temporary_settings({PREFECT_API_URL: url}):
+        try:
+            yield
+        finally:
+            EventsWorker.drain_all(timeout=5)
+            APILogWorker.drain_all(timeout=5)
+
+
+@contextmanager
+def _own_server() -> Iterator[str]:
+    home = settings.home()
+    log_file = home / "prefect.log"
+    with ExitStack() as running:
+        with FileLock(home / "prefect.lock"):  # two servers would race to migrate their database
+            with socket.create_server((_HOST, 0)) as listener, log_file.open("a") as log:
+                port = listener.getsockname()[1]
+                process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", "flows.prefect_server", str(listener.fileno())],
+                    stdin=subprocess.PIPE,
+                    stdout=log,
+                    stderr=log,
+                    pass_fds=[listener.fileno()],
+                    env={**os.environ, "PREFECT_SERVER_UI_ENABLED": "false"},
+                    start_new_session=True,
+                )
+            running.callback(_stop, process)
+            # The socket already listens, so this waits until the server answers or dies.
+            with closing(HTTPConnection(_HOST, port, timeout=_START_SECONDS)) as probe:
+                try:
+                    probe.request("GET", "/api/health")
+                    probe.getresponse()
+                except OSError:
+                    raise UserError(f"Prefect's server did not start. See {log_file}") from None
+        yield f"http://{_HOST}:{port}/api"
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
     try:
-        with FileLock(settings.home() / "prefect.lock"):  # two would race to migrate its database
-            server.start()
-        with temporary_settings({PREFECT_API_URL: server.api_url}):
-            try:
-                yield
-            finally:
-                EventsWorker.drain_all(timeout=5)
-                APILogWorker.drain_all(timeout=5)
-    finally:
-        server.stop()
+        process.communicate(timeout=5)  # closes its standard input
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
