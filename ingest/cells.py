@@ -10,6 +10,7 @@ MAX_CELL_CHARACTERS = 1000
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "."}
 _NUMBER = re.compile(r"([+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?) ?(%?)", re.I)
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _GENERIC_TYPES = {
     "is_a": "is_a",
@@ -26,6 +27,8 @@ def text(cell: str) -> str | None:
     tidy = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
     if control := next((char for char in tidy if unicodedata.category(char) in ("Cc", "Cs")), None):
         raise ValueError(f"holds the control character {control!r}")
+    if _SPREADSHEET_ERROR.fullmatch(tidy):
+        raise ValueError(f"holds the spreadsheet error {tidy}")
     return tidy or None
 
 

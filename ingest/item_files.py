@@ -78,8 +78,8 @@ def _read_row(place: str, header: list[str], row: list[str], readers: _Readers) 
     width = max(index for index, name in enumerate(header, 1) if name)
     if "".join(row[width:]).strip():
         raise UserError(
-            f"{place}: has more cells than the header has names. "
-            "A cell that holds the separator needs quotation marks around it"
+            f"{place}: has a cell under no column name. Name the column or, "
+            "if a cell holds the separator, put quotation marks around it"
         )
     values = {}
     for name, cell in zip(header, row, strict=False):

@@ -79,7 +79,15 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 def _delimited(path: Path, key: str) -> Sheet | None:
     text = _text(path)
     delimiter = _delimiter(text, key) or ("\t" if path.suffix.lower() == ".tsv" else ",")
-    return _below_header(path, _split(path, text, delimiter), key)
+    sheet = _below_header(path, _split(path, text, delimiter), key)
+    for number, cells in sheet.rows if sheet else []:
+        # Even an empty cell too many may mean that the others have moved a column along.
+        if sheet and len(cells) > len(sheet.header):
+            raise UserError(
+                f"{path}, row {number}: has more cells than the header. "
+                f"A cell that holds {delimiter!r} needs quotation marks around it"
+            )
+    return sheet
 
 
 def _delimiter(text: str, key: str) -> str | None:
@@ -108,10 +116,14 @@ def _split(path: Path, text: str, delimiter: str) -> Iterator[Row]:
 
 def _plain(path: Path, key: str) -> Sheet | None:
     text = _text(path)
-    if _delimiter(text, key):  # what a spreadsheet saves as "Text"
-        return _delimited(path, key)
+    first_line = text.strip().partition("\n")[0]
+    if _delimiter(text, key) == "\t" or (
+        _delimiter(first_line, key) and first_line.strip()[-1] != "."
+    ):
+        return _delimited(path, key)  # what a spreadsheet saves as "Text"
     rows = _filled(path, ((number, line.rstrip().split("\t")) for number, line in _lines(text)))
-    return _below_header(path, rows, key) or Sheet([key], rows)
+    headed = bool(rows) and as_name(rows[0][1][0]) == key
+    return Sheet([key], rows[1:] if headed else rows)
 
 
 def _json_lines(path: Path, key: str) -> Sheet | None:
@@ -138,9 +150,16 @@ def _workbook(path: Path, key: str) -> Sheet | None:
         with zipfile.ZipFile(path) as archive:
             if sum(part.file_size for part in archive.infolist()) > 5 * MAX_FILE_MB * 2**20:
                 raise UserError(f"{path}: unpacks to more than the limit of {5 * MAX_FILE_MB} MB")
-        with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
-            tabs = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
-            found = {tab.title: s for tab in tabs if (s := _below_header(path, _cells(tab), key))}
+        with warnings.catch_warnings(action="ignore"):
+            values, formulas = (
+                openpyxl.load_workbook(io.BytesIO(path.read_bytes()), True, data_only=computed)
+                for computed in (True, False)
+            )
+            found = {
+                tab.title: sheet
+                for tab in values.worksheets
+                if (sheet := _below_header(path, _cells(tab, formulas[tab.title]), key))
+            }
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
         raise UserError(f"{path}: not an xlsx workbook ({error})") from None
     if len(found) > 1:
@@ -148,10 +167,13 @@ def _workbook(path: Path, key: str) -> Sheet | None:
     return next(iter(found.values()), None)
 
 
-def _cells(tab: Any) -> Iterator[Row]:
-    tab.reset_dimensions()  # some programs understate them, which would hide rows
-    for number, cells in enumerate(tab.iter_rows(), 1):
-        yield number, [_shown(cell) for cell in cells]
+def _cells(values: Any, formulas: Any) -> Iterator[Row]:
+    """A formula that was never calculated shows as itself, so that it is not taken for a blank."""
+    for tab in (values, formulas):
+        tab.reset_dimensions()  # some programs understate them, which would hide rows
+    for number, rows in enumerate(zip(values.iter_rows(), formulas.iter_rows(), strict=True), 1):
+        pairs = zip(*rows, strict=True)
+        yield number, [_shown(f if v.value is None and v.data_type == "n" else v) for v, f in pairs]
 
 
 def _shown(cell: Any) -> str:

@@ -73,6 +73,22 @@ def test_a_workbook_with_a_title_and_a_percent_cell(tmp_path):
     assert read_item_file(tmp_path / "items.xlsx", QUESTIONS).entries == WANTED
 
 
+def test_a_formula_that_was_never_calculated_is_not_a_missing_rating(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["sentence", "prevalence"])
+    book.active.append(["Cats purr.", "=AVERAGE(1,2)"])
+    book.save(tmp_path / "items.xlsx")
+    with pytest.raises(UserError, match="row 2, column prevalence: '=AVERAGE"):
+        read_item_file(tmp_path / "items.xlsx", QUESTIONS)
+
+
+def test_plain_text_that_mentions_a_sentence_has_no_header(tmp_path):
+    text = "Judges convict, sentence, and fine.\nCats purr.\n"
+    assert len(read(tmp_path, text, "items.txt").entries) == 2
+    with pytest.raises(UserError, match="row 3: 'Sentence' looks like"):
+        read(tmp_path, text + "Sentence\nDogs bark.\n", "items.txt")
+
+
 def test_json_lines(tmp_path):
     records = [
         {
@@ -128,6 +144,9 @@ def test_proportions_on_a_percent_scale_are_queried(tmp_path, caplog):
             "row 3: repeats the sentence of row 2",
         ),
         ("sentence,prevalence\nCats purr.,1\nMean,1\n", "row 3: 'Mean' looks like a summary"),
+        ("sentence,prevalence,cue_validity\nCats purr.,2,3,\n", "row 2: has more cells"),
+        ("sentence,\nCats purr, mostly.\n", "row 2: has a cell under no column name"),
+        ("sentence,category\nCats purr.,#REF!\n", "column category: holds the spreadsheet error"),
         ("sentence\nCats\0purr.\n", "control character"),
         ("sentence\n" + "a" * 1001, "limit of 1,000 characters"),
         pytest.param("sentence\n" + "a\n" * 200_001, "limit of 200,000 rows", id="rows"),
