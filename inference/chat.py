@@ -14,10 +14,12 @@ from transformers import (
     PreTrainedTokenizerBase,
 )
 
-from inference.errors import ModelError
+from inference.errors import ModelError, summary
 
 MAX_SEQUENCE_TOKENS = 2048
 """For a prompt and its reply together. The paper's longest prompt takes about 170."""
+
+_PROBE = "Do ducks lay eggs?"
 
 _TEMPLATE_DATE = datetime(2024, 7, 26)
 """Stands in for today in templates that print it; the day that Llama 3.1's template assumes."""
@@ -82,9 +84,8 @@ def load_chat_format(folder: Path) -> ChatFormat:
     try:
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    except (OSError, ValueError, ImportError) as error:
-        first_line = str(error).strip().partition("\n")[0]
-        raise ModelError(f"transformers cannot read it: {first_line}") from None
+    except Exception as error:  # a damaged file can raise nearly anything
+        raise ModelError(f"transformers cannot read it: {summary(error)}") from None
     if not tokenizer.chat_template:
         raise ModelError(
             "it has no chat template, which ratings need. Name its instruction-tuned version"
@@ -93,9 +94,11 @@ def load_chat_format(folder: Path) -> ChatFormat:
         raise ModelError(f"its architecture, {config.model_type}, does not generate text")
     chat = ChatFormat(tokenizer, config)
     try:
-        prompt = chat.render("Hello")
-    except TemplateError as error:
+        prompt = chat.render(_PROBE)
+    except (TemplateError, TypeError) as error:
         raise ModelError(f"its chat template refuses a lone user message: {error}") from None
+    if _PROBE not in prompt:
+        raise ModelError("its chat template leaves out a plain-text message")
     if prompt.rstrip().endswith("<think>"):
         raise ModelError(
             "its chat template always starts it thinking, so it gives no direct answer"

@@ -19,12 +19,7 @@ from inference.errors import ModelError
 
 _FOLDER_HASH = "sha256:"
 _SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
-_WEIGHT_FILES = [
-    "model.safetensors",
-    "model.safetensors.index.json",
-    "pytorch_model.bin",
-    "pytorch_model.bin.index.json",
-]
+_WEIGHT_FILES = ["model.safetensors", "pytorch_model.bin"]
 
 
 class _Quiet(tqdm):
@@ -48,7 +43,12 @@ class Checkpoint:
 
     @property
     def has_weights(self) -> bool:
-        return any((self.folder / name).is_file() for name in _WEIGHT_FILES)
+        for name in _WEIGHT_FILES:
+            index = self.folder / f"{name}.index.json"
+            shards = json.loads(index.read_bytes())["weight_map"] if index.is_file() else {"": name}
+            if all((self.folder / shard).is_file() for shard in set(shards.values())):
+                return True
+        return False
 
 
 def from_hub(name: str, revision: str | None = None) -> Checkpoint:
@@ -82,7 +82,7 @@ def from_folder(folder: Path, hash_cache: Path) -> Checkpoint:
     contents = json.dumps([(file.name, _hash_file(file, hash_cache)) for file in files])
     checkpoint = Checkpoint(str(folder), _FOLDER_HASH + _hash_text(contents), folder)
     if not checkpoint.has_weights:
-        raise ModelError(f"{folder} holds no weights ({' or '.join(_WEIGHT_FILES[::2])})")
+        raise ModelError(f"{folder} holds no weights, or only some of their files")
     return checkpoint
 
 

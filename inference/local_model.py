@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 import torch
-from safetensors import SafetensorError
 from torch import Tensor
 from transformers import AutoModelForCausalLM, PreTrainedModel
 
 from inference import tree_attention
 from inference.chat import ChatFormat, load_chat_format
 from inference.checkpoints import Checkpoint
-from inference.errors import ModelError
+from inference.errors import ModelError, summary
 from inference.scorers import PlainScorer, Scorer, TreeScorer
 
 
@@ -41,8 +40,8 @@ def load_model(checkpoint: Checkpoint, device: str, dtype: str) -> LocalModel:
             trust_remote_code=False,
             output_loading_info=True,
         )
-    except (OSError, SafetensorError) as error:
-        raise ModelError(f"its weights cannot be loaded: {error}") from None
+    except Exception as error:  # a damaged file or a full card can raise nearly anything
+        raise ModelError(f"its weights cannot be loaded: {summary(error)}") from None
     if missing := sorted(report["missing_keys"]):
         raise ModelError(f"its checkpoint lacks weights, such as {missing[0]}")
     return prepare(model if placed else model.to(device), load_chat_format(checkpoint.folder))
@@ -51,7 +50,8 @@ def load_model(checkpoint: Checkpoint, device: str, dtype: str) -> LocalModel:
 def prepare(model: PreTrainedModel, chat: ChatFormat) -> LocalModel:
     """Switch a model with eager attention to the token tree, unless a probe shows a difference."""
     model.eval()
-    prompts = _probe_prompts(chat)
+    [ids] = chat.encode(["One, two, three, four. Ducks lay eggs and lions have manes."])
+    prompts = [ids[:12], ids[:4] + ids[6:10]]
     plain = _probe(PlainScorer(model, prompts), prompts)
     try:
         model.set_attn_implementation(tree_attention.NAME)
@@ -68,15 +68,6 @@ def prepare(model: PreTrainedModel, chat: ChatFormat) -> LocalModel:
         reason = f"its probabilities change by {distance:.2g} on packed tokens"
     model.set_attn_implementation("eager")
     return LocalModel(model, chat, reason)
-
-
-def _probe_prompts(chat: ChatFormat) -> list[list[int]]:
-    """Prompts that share a start. One outgrows any attention window that a real prompt could."""
-    config = chat.config.get_text_config()
-    windows = [getattr(config, name, None) for name in ("sliding_window", "attention_chunk_size")]
-    length = max([12, *(size + 8 for size in windows if size and size < chat.max_tokens)])
-    [ids] = chat.encode(["One, two, three, four. Ducks lay eggs and lions have manes. " * length])
-    return [ids[: min(length, chat.max_tokens - 2)], ids[:4] + ids[6:10]]
 
 
 def _probe(scorer: Scorer, prompts: list[list[int]]) -> Tensor:

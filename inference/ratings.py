@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from inference.errors import ModelError
 from inference.local_model import LocalModel
 from inference.replies import opens_with_thinking, parse_reply
 from inference.scales import Scale
@@ -76,8 +77,11 @@ class LocalRater:
             for scale in scales
         ]
         scorer = self.local.scorer(self.local.model, self.local.chat.encode(prompts))
-        for requests, logits in _passes(scorer, answers):
-            self._read(requests, logits, answers)
+        try:
+            for requests, logits in _passes(scorer, answers):
+                self._read(requests, logits, answers)
+        except torch.OutOfMemoryError:
+            raise ModelError("it ran out of memory. Give it a lower `batch_tokens`") from None
         self.tokens_computed += scorer.tokens_computed
         if len(prompts) > 1:
             # A NaN can reach other prompts through shared tokens, so each victim is retried alone.

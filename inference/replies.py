@@ -13,10 +13,11 @@ _LEAD_IN = (
 )
 _RATING = re.compile(rf"{_MARKUP}(?:(?:{_LEAD_IN}){_MARKUP})?({_NUMBER})", re.IGNORECASE)
 
-_GLOSS = r"(?:\s*\([^()]*\))?"
-_JOINER = r"[\s*%,;:/~\-−–—…]|\.\.|\b(?:to|or|and|out of|of|in|through|maybe|perhaps)\b"
-_SECOND_NUMBER = re.compile(rf"{_GLOSS}(?:{_JOINER})*\+?[0-9]", re.IGNORECASE)
-_SCALE_ECHO = re.compile(rf"[^\n]*\n\W*[0-9]+\s*[=:(]|.*?{_NUMBER}\s*=", re.DOTALL)
+_PART_OF_A_PHRASE = re.compile(r"-?[^\W\d_]|[*%]* +(?!percent\b|because\b)[a-z]")
+"""Text after a number that makes it something else: "3rd", "4-legged", "1 in a million"."""
+_NUMBER_OPENS_A_LINE = re.compile(r"\n\W*[0-9]")
+_UNSETTLED = re.compile(r"[\W_]*|\W*(?:or|to|and)\W*|\s*[=:(\"][^\n]*")
+"""Text after a number that a range or the rest of the scale might have followed."""
 _THINKING = re.compile(r"\s*(?:<think>|\[THINK\]|<\|channel\|>)")
 
 
@@ -36,13 +37,15 @@ def parse_reply(reply: str, scale: Scale, *, cut_off: bool = False) -> Written:
     if not reply.strip():
         return Written(None, "empty reply")
     match = _RATING.match(reply)
-    rest = reply[match.end() :] if match else ""
-    if match is None or re.match(r"-?[^\W\d_]", rest):  # "3rd", "4-legged"
+    if match is None:
         return Written(None, "no leading number")
-    if _SECOND_NUMBER.match(rest) or _SCALE_ECHO.match(rest):
+    rest = reply[match.end() :]
+    if re.search("[0-9]", rest.partition("\n")[0]) or _NUMBER_OPENS_A_LINE.search(rest):
         return Written(None, "several numbers")
-    if cut_off and re.fullmatch(rf"\.|(?:{_JOINER})*|\s*=[^\n]*", rest):
+    if cut_off and _UNSETTLED.fullmatch(rest):
         return Written(None, "cut off")
+    if _PART_OF_A_PHRASE.match(rest):
+        return Written(None, "no leading number")
     whole, _, fraction = re.sub("[−–]", "-", match[1]).replace(",", ".").partition(".")
     if fraction not in ("", "0", "00"):
         return Written(None, "not a whole number")

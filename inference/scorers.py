@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from inference.tree_attention import KeyValueStore, Step, UnsupportedAttentionError
+from inference.tree_attention import KeyValueStore, Step, check_layers
 from inference.walk import Branch
 
 Request = tuple[int, Branch]
@@ -111,9 +111,7 @@ class TreeScorer:
             use_cache=False,
             tree_step=step,
         ).logits[0]
-        layers = self._model.config.get_text_config().num_hidden_layers
-        if not len(step.layers_seen) == len(set(step.layers_seen)) == layers:
-            raise UnsupportedAttentionError("not all of its layers are standard attention layers")
+        check_layers(step, self._model.config.get_text_config())
         self.tokens_computed = len(self._tokens)
         return logits
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AttentionInterface
+from transformers import AttentionInterface, PreTrainedConfig
 
 NAME = "genlake_tree"
 
@@ -51,7 +51,8 @@ class Step:
     """[group, query, key]: how far back the key lies, or -1 if the query may not see it."""
     unpack: Tensor
     """[packed position]: index into the flattened `queries`."""
-    layers_seen: list[nn.Module] = field(default_factory=list, kw_only=True)
+    layers_seen: list[tuple[nn.Module, int | None]] = field(default_factory=list, kw_only=True)
+    """Each attention layer that ran, with its sliding window."""
     _layouts: dict[tuple[Any, ...], tuple[Tensor, ...]] = field(default_factory=dict, kw_only=True)
 
     def layout(self, like: Tensor, window: int | None, repeats: int) -> tuple[Tensor, ...]:
@@ -66,6 +67,19 @@ class Step:
             mask = like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
             self._layouts[kind] = queries, keys, unpack, mask.repeat(1, repeats, 1)[:, None]
         return self._layouts[kind]
+
+
+def check_layers(step: Step, config: PreTrainedConfig) -> None:
+    """Each layer must have run once, with the window that the model's own mask would give it."""
+    if not len(step.layers_seen) == len(dict(step.layers_seen)) == config.num_hidden_layers:
+        raise UnsupportedAttentionError("not all of its layers are standard attention layers")
+    kinds = getattr(config, "layer_types", None) or ["sliding_attention"] * config.num_hidden_layers
+    windows = {"full_attention": None, "sliding_attention": getattr(config, "sliding_window", None)}
+    for kind, (_, window) in zip(kinds, step.layers_seen, strict=False):
+        if kind not in windows or (windows[kind] or None) != (window or None):
+            raise UnsupportedAttentionError(
+                "its mask limits attention in a way that its layers do not state"
+            )
 
 
 def _attend(
@@ -85,7 +99,7 @@ def _attend(
         raise UnsupportedAttentionError("it does not pass arguments on to its attention")
     if attention_mask is not None or options.get("s_aux") is not None or key.shape != value.shape:
         raise UnsupportedAttentionError("its attention is not of the standard form")
-    tree_step.layers_seen.append(module)
+    tree_step.layers_seen.append((module, sliding_window))
 
     heads, kv_heads, width = query.shape[1], key.shape[1], query.shape[3]
     queries, keys, unpack, mask = tree_step.layout(query, sliding_window, heads // kv_heads)

@@ -63,6 +63,7 @@ def test_a_prompt_past_the_models_context_is_refused():
     ("template", "message"),
     [
         (None, "no chat template"),
+        ("{% for part in messages[0].content %}{{ part.text }}{% endfor %}", "leaves out"),
         (TEMPLATE + "<think>\n", "always starts it thinking"),
         ("{{ raise_exception('needs a system message') }}", "needs a system message"),
     ],

@@ -4,7 +4,7 @@ import pytest
 
 from inference.checkpoints import from_folder, pinned
 from inference.errors import ModelError
-from tests.tiny_models import save_tiny
+from tests.tiny_models import save_tiny, tiny_model
 
 
 def test_a_folder_is_known_by_its_contents(tmp_path):
@@ -26,3 +26,10 @@ def test_an_incomplete_folder_is_refused(tmp_path, file, message):
     (save_tiny(tmp_path / "model") / file).unlink()
     with pytest.raises(ModelError, match=message):
         from_folder(tmp_path / "model", tmp_path)
+
+
+def test_an_index_without_all_its_shards_is_no_weights(tmp_path):
+    tiny_model().save_pretrained(tmp_path / "model", max_shard_size="40KB")
+    checkpoint = from_folder(tmp_path / "model", tmp_path)
+    next((tmp_path / "model").glob("model-*.safetensors")).unlink()
+    assert not checkpoint.has_weights

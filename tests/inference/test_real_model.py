@@ -3,6 +3,7 @@ import torch
 from transformers import AutoModelForCausalLM
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
+from flows.study_file import find_study, read_study
 from inference.checkpoints import from_hub
 from inference.local_model import load_model
 from inference.ratings import LocalRater
@@ -11,7 +12,7 @@ from ingest.questions import message, paper_questions
 from lake.materials import Item
 from tests.inference import oracle
 
-NAME = "HuggingFaceTB/SmolLM2-360M-Instruct"
+[QUICK] = read_study(find_study("quick")).models
 ITEMS = [
     Item("Owls hunt at night.", category="an owl", feature="hunts at night", comparison="a bird"),
     Item("Birds are penguins.", category="a bird", feature="is a penguin", comparison="an animal"),
@@ -20,8 +21,10 @@ ITEMS = [
 
 @pytest.fixture(scope="module")
 def models():
-    local = load_model(from_hub(NAME), "cpu", "float32")
-    return local, AutoModelForCausalLM.from_pretrained(NAME, dtype=torch.float32)
+    local = load_model(from_hub(QUICK.id, QUICK.revision), "cpu", "float32")
+    return local, AutoModelForCausalLM.from_pretrained(
+        QUICK.id, revision=QUICK.revision, dtype=torch.float32
+    )
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ SEVEN, HUNDRED = Scale(-3, 3), Scale(0, 100)
         ("+3 (Definitely accept)", SEVEN, 3),
         ('-3 = "Definitely reject"', SEVEN, -3),
         ("3\n\nHorses do have 4 legs.", SEVEN, 3),
-        ("85. About 15% do not.", HUNDRED, 85),
+        ("85 percent. Most do.", HUNDRED, 85),
     ],
 )
 def test_untidy_replies_parse(reply, scale, rating):
@@ -48,6 +48,14 @@ def test_untidy_replies_parse(reply, scale, rating):
         ('-3 = "Definitely reject", 0 = "Not sure"', "several numbers"),
         ("-3: reject\n0: not sure", "several numbers"),
         ("-3 (Definitely reject), 0 (Not sure)", "several numbers"),
+        ("-3: Definitely reject, 0: Not sure, +3: accept", "several numbers"),
+        ('-3 "Definitely reject", 0 "Not sure"', "several numbers"),
+        ("2 (or 3)", "several numbers"),
+        ("2 but maybe 3", "several numbers"),
+        ("1) Read the sentence. 2) Rate", "several numbers"),
+        ("1 out of every 10", "several numbers"),
+        ("1 in a million", "no leading number"),
+        ("2 or three", "no leading number"),
         ("I cannot rate that.", "no leading number"),
         ("Humans are over 3 years old.", "no leading number"),
         ("Answer with a single number from -3 to +3", "no leading number"),

@@ -90,12 +90,28 @@ def test_an_architecture_that_the_tree_cannot_match_takes_the_plain_path(archite
     assert judgment.reply == oracle.greedy_reply(model, local.chat.tokenizer, ids, 3)
 
 
-def test_a_window_that_only_the_mask_knows_of_is_noticed():
-    model = tiny_model("qwen2", sliding_window=40)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_window_that_only_the_mask_knows_of_is_noticed(dtype):
+    model = tiny_model("qwen2", sliding_window=40).to(dtype)
     for layer in model.model.layers:
         layer.self_attn.sliding_window = None
     local = prepare(model, ChatFormat(tiny_tokenizer(), model.config))
+    assert "its mask limits attention" in local.plain_because
+
+
+def test_a_model_that_ignores_position_ids_is_noticed():
+    model = tiny_model("gpt2")
+    in_order = lambda _, given: torch.arange(given[0].shape[1])[None]  # noqa: E731
+    model.transformer.wpe.register_forward_pre_hook(in_order)
+    local = prepare(model, ChatFormat(tiny_tokenizer(), model.config))
     assert "probabilities change" in local.plain_because
+
+
+@pytest.mark.parametrize("file", ["model.safetensors", "tokenizer.json"])
+def test_a_damaged_file_is_the_models_error(tmp_path, file):
+    (save_tiny(tmp_path / "model") / file).write_text("{}")
+    with pytest.raises(ModelError, match="cannot"):
+        load_model(from_folder(tmp_path / "model", tmp_path), "cpu", "float32")
 
 
 def test_a_checkpoint_with_missing_weights_is_refused(tmp_path):
