@@ -27,6 +27,10 @@ REGRESSIONS = (
     Regression("baseline", "acceptability", ("prevalence", "cue_validity")),
 )
 
+_NO_PREDICTORS = {
+    "human": "no human ratings",
+    "group": "fewer than two models in the group have ratings",
+}
 _CELL = ["dataset", "rater", "measure"]
 
 
@@ -43,8 +47,8 @@ def regression_terms(ratings: pd.DataFrame, group_ratings: pd.DataFrame) -> pd.D
         if rater != "human":
             sources["human"] = people.get(str(dataset), pd.DataFrame())
         if (group := groups.get((dataset, rows["rater_group"].iloc[0], measure))) is not None:
-            # A lone model's group mean is its own rating, which would pass for a second result.
-            sources["group"] = _wide(group[group["models_in_group"] > 1])
+            # The mean of one model is that model's rating, which would pass for a second result.
+            sources["group"] = _wide(group[group["models_rating"] > 1])
         types = rows.groupby("sentence")["generic_type"].first()
         tables += [
             table.assign(dataset=str(dataset), rater=str(rater), measure=str(measure))
@@ -67,7 +71,7 @@ def _fit_all(sources: dict[str, pd.DataFrame], types: "pd.Series[str]") -> Itera
         for generic_type, sentences in subsets.items():
             table = fit(data.loc[sentences], regression.outcome, regression.terms)
             if predictors.empty:
-                table["status"] = "no human ratings" if source == "human" else "one model in group"
+                table["status"] = _NO_PREDICTORS[source]
             yield table.assign(
                 analysis=regression.name, predictors_from=source, generic_type=generic_type
             )

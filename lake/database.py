@@ -60,6 +60,6 @@ def _parse(text: str) -> URL:
         psycopg.conninfo.make_conninfo("", **dict.fromkeys(url.query, ""))
     except (ArgumentError, ValueError, psycopg.ProgrammingError):
         raise mistake from None
-    if url.get_backend_name() not in ("postgresql", "postgres") or "@" in (url.host or ""):
+    if url.get_backend_name() not in ("postgresql", "postgres") or text.count("@") > 1:
         raise mistake
     return url

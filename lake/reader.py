@@ -28,36 +28,41 @@ def open_reader(owner: Engine) -> Engine:
         login = settings.remember(
             settings.home() / ("reader-shared.json" if shared else "reader.json"),
             user=f"genlake_reader_{secrets.token_hex(4)}" if shared else "genlake_reader",
-            password=secrets.token_urlsafe(24),
+            password=(new_password := secrets.token_urlsafe(24)),
         )
         try:
-            _make_role(driver(connection), login, SCHEMAS if shared else [*SCHEMAS, "public"])
+            db, schemas = driver(connection), SCHEMAS if shared else [*SCHEMAS, "public"]
+            _make_role(db, login, schemas, set_password=login["password"] == new_password)
         except psycopg.errors.InsufficientPrivilege:
             raise NoReaderError(
                 "the user of GENLAKE_DATABASE_URL may not create a read-only role. Ask for "
                 "CREATEROLE, or for a role with SELECT on the schemas core, marts and report"
             ) from None
-        database = driver(connection).info.dbname
+        database = db.info.dbname
     url = owner.url.difference_update_query(["user", "password"])
     return connect(url.set(username=login["user"], password=login["password"], database=database))
 
 
-def _make_role(db: psycopg.Connection[Any], login: dict[str, str], schemas: list[str]) -> None:
+def _make_role(
+    db: psycopg.Connection[Any], login: dict[str, str], schemas: list[str], *, set_password: bool
+) -> None:
     role = Identifier(login["user"])
     found = db.execute(
         "select has_table_privilege(oid, 'core.studies', 'select') "
         "from pg_roles where rolname = %s",
         [login["user"]],
     ).fetchone()
-    if found and found[0]:
-        return
     if not found:
+        db.execute(SQL("create role {} login").format(role))
+        db.execute(SQL("alter role {} set default_transaction_read_only = on").format(role))
+    if not found or set_password:
         # Hashed here, so that the password is in no statement that the server might log.
         hashed = db.pgconn.encrypt_password(
             login["password"].encode(), login["user"].encode(), b"scram-sha-256"
         )
-        db.execute(SQL("create role {} login password {}").format(role, Literal(hashed.decode())))
-        db.execute(SQL("alter role {} set default_transaction_read_only = on").format(role))
+        db.execute(SQL("alter role {} password {}").format(role, Literal(hashed.decode())))
+    if found and found[0]:
+        return
     grants = SQL(
         "grant connect on database {database} to {role};"
         "grant usage on schema {schemas} to {role};"

@@ -57,5 +57,8 @@ def remember(file: Path, **values: Any) -> dict[str, Any]:
         with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as draft:
             json.dump(values, draft, indent=2)
         Path(draft.name).replace(file)
-    kept: dict[str, Any] = json.loads(file.read_text())
+    try:
+        kept: dict[str, Any] = json.loads(file.read_text())
+    except ValueError as error:
+        raise UserError(f"{file}: not valid JSON: {error}") from None
     return kept

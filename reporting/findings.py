@@ -61,6 +61,11 @@ _UNSTEADY = """
 
 
 def write_findings(engine: Engine, study: str, out: TextIO) -> None:
+    if not query(engine, "select from marts.judgments where study = %s limit 1", [study]).rows:
+        out.write(
+            f"The items are stored, but {study} has no models and no human ratings to analyse.\n"
+        )
+        return
     tables = {
         "Ratings": _RATINGS,
         "Agreement with people": _AGREEMENT,

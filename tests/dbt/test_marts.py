@@ -83,8 +83,8 @@ def truth(module_engine, prefect_api, tmp_path_factory):
     return pd.DataFrame(rows)
 
 
-def wide(truth, raters, measure):
-    rows = truth[truth.rater.isin(raters)]
+def wide(truth, rater, measure):
+    rows = truth[truth.rater == rater]
     return rows.pivot_table(f"{measure}_rating", "sentence", "question").reindex(ITEMS.index)
 
 
@@ -100,7 +100,7 @@ def test_agreement_equals_pandas(truth, module_engine):
     rows = records(module_engine, "marts.human_agreement")
     assert len(rows) == 3 * 3 * 2 * 3
     for row in rows:
-        model = wide(truth, [row["rater"]], row["measure"])[row["question"]]
+        model = wide(truth, row["rater"], row["measure"])[row["question"]]
         pairs = pd.concat([model, ITEMS[row["question"]]], axis=1).loc[of_type(row["generic_type"])]
         assert row["n"] == len(pairs.dropna())
         if row["generic_type"] == "is_a":
@@ -130,8 +130,10 @@ def test_summaries_equal_pandas(truth, module_engine):
 def test_the_interaction_takes_its_predictors_from_the_right_rater(
     truth, module_engine, source, measure, generic_type
 ):
-    own = wide(truth, ["b"], measure)
-    predictors = {"own": own, "human": ITEMS, "group": wide(truth, ["a", "b"], measure)}[source]
+    own = wide(truth, "b", measure)
+    predictors = {"own": own, "human": ITEMS, "group": (own + wide(truth, "a", measure)) / 2}[
+        source
+    ]
     data = predictors[["prevalence", "cue_validity"]].assign(a=own.acceptability)
     data = data.loc[of_type(generic_type)].dropna()
     weights, *_ = by_hand(data.a, data.prevalence, data.cue_validity)
@@ -152,7 +154,7 @@ def test_what_cannot_be_estimated_says_why(truth, module_engine):
         "where (dataset, rater, generic_type) = ('bare', 'flat', 'all') order by 1",
     )
     assert statuses.rows == [
-        ("group", "one model in group", None),
+        ("group", "fewer than two models in the group have ratings", None),
         ("human", "no human ratings", None),
         ("own", "constant ratings of acceptability, prevalence, cue_validity", None),
     ]

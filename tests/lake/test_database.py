@@ -60,7 +60,7 @@ def test_someone_elses_marts_are_left_alone(postgres, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "url", ["mysql://me:hunter2@127.0.0.1/x", "hunter2", "postgresql://me:a@hunter2@127.0.0.1/x"]
+    "url", ["mysql://me:hunter2@127.0.0.1/x", "hunter2", "postgresql://me:a@hunter2/b@127.0.0.1/x"]
 )
 def test_a_malformed_url_is_not_repeated(monkeypatch, url):
     monkeypatch.setenv("GENLAKE_DATABASE_URL", url)

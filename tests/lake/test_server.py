@@ -12,6 +12,7 @@ from lake import server, settings
 from lake.database import libpq_url, open_lake
 from lake.errors import UserError
 from lake.queries import query
+from lake.reader import open_reader
 
 root_only = pytest.mark.skipif(not settings.is_root(), reason="needs root")
 
@@ -26,6 +27,10 @@ def test_a_lake_keeps_its_address_and_contents_across_restarts(new_home):
     assert stat.S_IMODE((new_home / "server.json").stat().st_mode) == 0o600
     with pytest.raises(psycopg.OperationalError, match="password authentication failed"):
         psycopg.connect(url, password="guess")
+
+    open_reader(engine)
+    (new_home / "reader.json").unlink()
+    assert query(open_reader(engine), "select x from mine").rows == [(7,)]
 
     assert server.stop()
     with (
