@@ -16,7 +16,7 @@ from inference.ratings import MEASURE_VERSION
 from ingest.questions import message, missing_phrases
 from lake import settings
 from lake.materials import Dataset, Item, Question, Rater
-from lake.prompts import Prompt, answered
+from lake.prompts import Prompt, answered, size
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,14 +47,12 @@ class ModelPlan:
         if (weights := costs.count_weights(self.chat.config)) is None:
             return text
         if self.device == "cpu":
-            tokens = sum(prompt.tokens for prompt in self.missing.values())
+            tokens = sum(size(p.tokens, p.scale_low, p.scale_high) for p in self.missing.values())
             minutes = costs.cpu_seconds(weights, tokens) / 60
             text += f", roughly {max(minutes, 1):,.0f} minute(s)"
         if not self.checkpoint.has_weights:
-            size = costs.stored_bytes(self.chat.config, weights) / 1e9
-            text += (
-                f", after downloading about {size:.1f} GB of {self.section.id} from Hugging Face"
-            )
+            gigabytes = costs.stored_bytes(self.chat.config, weights) / 1e9
+            text += f", after downloading about {gigabytes:.1f} GB of {self.section.id} from Hugging Face"
         return text
 
 

@@ -22,9 +22,9 @@ def stored_bytes(config: PreTrainedConfig, weights: int) -> int:
     )
 
 
-def cpu_seconds(weights: int, prompt_tokens: int) -> float:
-    """At this machine's float32 multiply rate. Shared tokens and answer branches about cancel."""
+def cpu_seconds(weights: int, tokens: int) -> float:
+    """At this machine's float32 multiply rate. Tokens that are shared make up for other work."""
     size = 1024
     matrix = torch.ones(size, size)
     seconds = min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=5))
-    return weights * prompt_tokens * seconds / size**3
+    return weights * tokens * seconds / size**3

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ARRAY, ColumnElement, Connection, Uuid, any_, exists, func, literal, select
+from sqlalchemy import ARRAY, ColumnElement, Connection, Uuid, any_, exists, literal, select
 
 from lake.tables.observations import judgments, prompts
 from lake.tables.studies import trials
@@ -38,20 +38,22 @@ _UNANSWERED = ~exists().where(judgments.c.prompt_id == prompts.c.id)
 _BY_TEXT = prompts.c.text.collate("C")  # puts prompts that start alike side by side
 
 
+def size(tokens: int, scale_low: int, scale_high: int) -> int:
+    """What a prompt costs: its tokens, and about one more for each answer that may be followed."""
+    return tokens + min(scale_high - scale_low + 1, 100)
+
+
 def answered(connection: Connection, ids: Collection[UUID]) -> set[UUID]:
     query = select(judgments.c.prompt_id).where(_among(judgments.c.prompt_id, ids))
     return set(connection.scalars(query))
 
 
 def missing_sizes(connection: Connection, study: str, rater: str) -> dict[UUID, int]:
-    """The size of each unanswered prompt of a study's model, in the order to ask them.
-
-    A size is the prompt's tokens and about one more for each answer that may be followed.
-    """
-    size = prompts.c.tokens + func.least(prompts.c.scale_high - prompts.c.scale_low + 1, 100)
+    """The size of each unanswered prompt of a study's model, in the order to ask them."""
     wanted = select(trials.c.prompt_id).where(trials.c.study == study, trials.c.rater == rater)
-    query = select(prompts.c.id, size.label("size")).where(prompts.c.id.in_(wanted), _UNANSWERED)
-    return {row.id: row.size for row in connection.execute(query.order_by(_BY_TEXT))}
+    query = select(prompts.c.id, prompts.c.tokens, prompts.c.scale_low, prompts.c.scale_high)
+    query = query.where(prompts.c.id.in_(wanted), _UNANSWERED).order_by(_BY_TEXT)
+    return {key: size(tokens, low, high) for key, tokens, low, high in connection.execute(query)}
 
 
 def read_missing(connection: Connection, ids: Sequence[UUID]) -> list[Prompt]:
