@@ -52,7 +52,7 @@ class ModelPlan:
             text += f", roughly {max(minutes, 1):,.0f} minute(s)"
         if not self.checkpoint.has_weights:
             gigabytes = costs.stored_bytes(self.chat.config, weights) / 1e9
-            text += f", after downloading about {gigabytes:.1f} GB of {self.section.id} from Hugging Face"
+            text += f", after downloading about {gigabytes:.1f} GB from Hugging Face"
         return text
 
 
