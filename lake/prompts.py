@@ -53,7 +53,8 @@ def missing_sizes(connection: Connection, study: str, rater: str) -> dict[UUID, 
     wanted = select(trials.c.prompt_id).where(trials.c.study == study, trials.c.rater == rater)
     query = select(prompts.c.id, prompts.c.tokens, prompts.c.scale_low, prompts.c.scale_high)
     query = query.where(prompts.c.id.in_(wanted), _UNANSWERED).order_by(_BY_TEXT)
-    return {key: size(tokens, low, high) for key, tokens, low, high in connection.execute(query)}
+    rows = connection.execute(query)
+    return {row.id: size(row.tokens, row.scale_low, row.scale_high) for row in rows}
 
 
 def read_missing(connection: Connection, ids: Sequence[UUID]) -> list[Prompt]:
