@@ -86,7 +86,7 @@ def _find(section: ModelSection, folder: Path) -> Checkpoint:
     if path.is_dir():
         if section.revision:
             raise ModelError("a folder has no revisions. Remove the key `revision`")
-        return checkpoints.from_folder(path.resolve(), settings.home() / "hashes")
+        return checkpoints.from_folder(path.resolve(), settings.hash_cache())
     if section.id.startswith((".", "/", "~")):
         raise ModelError(f"there is no folder {path}")
     return checkpoints.from_hub(section.id, section.revision)

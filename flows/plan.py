@@ -73,17 +73,12 @@ def work_table(plan: Plan) -> Result:
     columns = ["model", "device", "dtype", "stored", "missing", "skipped", "prompt tokens"]
     rows = []
     for model in plan.models:
-        counts = Counter(
-            "skipped"
-            if t.prompt is None
-            else "missing"
-            if t.prompt.id in model.missing
-            else "stored"
-            for t in model.trials
-        )
+        asked = [trial.prompt.id for trial in model.trials if trial.prompt]
+        missing = sum(prompt in model.missing for prompt in asked)
+        stored, skipped = len(asked) - missing, len(model.trials) - len(asked)
         tokens = sum(prompt.tokens for prompt in model.missing.values())
         place = (model.section.name, model.device, model.rater.dtype)
-        rows.append((*place, counts["stored"], counts["missing"], counts["skipped"], tokens))
+        rows.append((*place, stored, missing, skipped, tokens))
     return Result(columns, rows)
 
 

@@ -91,7 +91,7 @@ def _load(run_id: int, rater: str) -> "LocalRater":
     with open_lake().connect() as connection:
         model = models_of(connection, run_id)[rater]
     log.info("%s: loading %s in %s", rater, model.source, model.dtype)
-    checkpoint = pinned(model.source, model.revision, settings.home() / "hashes")
+    checkpoint = pinned(model.source, model.revision, settings.hash_cache())
     local = load_model(checkpoint, model.device, model.dtype)
     if local.plain_because:
         log.warning("%s takes the plain path, which is much slower: %s", rater, local.plain_because)

@@ -38,8 +38,7 @@ def as_name(text: str) -> str:
 
 def read_sheet(path: Path, key: str) -> Sheet:
     """The table whose header row names the column `key`. Plain text is that column alone."""
-    readers = {".csv": _delimited, ".tsv": _delimited, ".txt": _plain, ".xlsx": _workbook}
-    reader = {**readers, ".jsonl": _json_lines, ".ndjson": _json_lines}.get(path.suffix.lower())
+    reader = _READERS.get(path.suffix.lower())
     try:
         if path.stat().st_size > MAX_FILE_MB * 2**20:
             raise UserError(f"{path}: larger than the limit of {MAX_FILE_MB} MB")
@@ -79,10 +78,16 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 def _delimited(path: Path, key: str) -> Sheet | None:
     text = _text(path)
     delimiter = _delimiter(text, key) or ("\t" if path.suffix.lower() == ".tsv" else ",")
+    return _table(path, text, delimiter, key)
+
+
+def _table(path: Path, text: str, delimiter: str, key: str) -> Sheet | None:
     sheet = _below_header(path, _split(path, text, delimiter), key)
-    for number, cells in sheet.rows if sheet else []:
+    if sheet is None:
+        return None
+    for number, cells in sheet.rows:
         # Even an empty cell too many may mean that the others have moved a column along.
-        if sheet and len(cells) > len(sheet.header):
+        if len(cells) > len(sheet.header):
             raise UserError(
                 f"{path}, row {number}: has more cells than the header. "
                 f"A cell that holds {delimiter!r} needs quotation marks around it"
@@ -117,10 +122,10 @@ def _split(path: Path, text: str, delimiter: str) -> Iterator[Row]:
 def _plain(path: Path, key: str) -> Sheet | None:
     text = _text(path)
     first_line = text.strip().partition("\n")[0]
-    if _delimiter(text, key) == "\t" or (
-        _delimiter(first_line, key) and first_line.strip()[-1] != "."
-    ):
-        return _delimited(path, key)  # what a spreadsheet saves as "Text"
+    headed_table = _delimiter(first_line, key) and not first_line.strip().endswith(".")
+    delimiter = _delimiter(text, key)
+    if delimiter == "\t" or headed_table:
+        return _table(path, text, delimiter or ",", key)  # what a spreadsheet saves as "Text"
     rows = _filled(path, ((number, line.rstrip().split("\t")) for number, line in _lines(text)))
     headed = bool(rows) and as_name(rows[0][1][0]) == key
     return Sheet([key], rows[1:] if headed else rows)
@@ -146,13 +151,14 @@ def _json_lines(path: Path, key: str) -> Sheet | None:
 
 
 def _workbook(path: Path, key: str) -> Sheet | None:
+    contents = path.read_bytes()
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(io.BytesIO(contents)) as archive:
             if sum(part.file_size for part in archive.infolist()) > 5 * MAX_FILE_MB * 2**20:
                 raise UserError(f"{path}: unpacks to more than the limit of {5 * MAX_FILE_MB} MB")
         with warnings.catch_warnings(action="ignore"):
             values, formulas = (
-                openpyxl.load_workbook(io.BytesIO(path.read_bytes()), True, data_only=computed)
+                openpyxl.load_workbook(io.BytesIO(contents), True, data_only=computed)
                 for computed in (True, False)
             )
             found = {
@@ -181,3 +187,13 @@ def _shown(cell: Any) -> str:
     if isinstance(cell.value, int | float) and "%" in re.sub(r'".*?"|\\.', "", cell.number_format):
         return f"{cell.value * 100:.12g}%"
     return "" if cell.value is None else str(cell.value)
+
+
+_READERS = {
+    ".csv": _delimited,
+    ".tsv": _delimited,
+    ".txt": _plain,
+    ".xlsx": _workbook,
+    ".jsonl": _json_lines,
+    ".ndjson": _json_lines,
+}

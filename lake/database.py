@@ -10,6 +10,8 @@ from lake import server, settings
 from lake.errors import UserError
 from lake.migrate import migrate
 
+_OPTIONS = {"connect_timeout": "10", "application_name": "genlake", "client_encoding": "utf8"}
+
 
 def open_lake() -> Engine:
     """The lake as its owner. Starts the embedded server, unless the user has their own."""
@@ -33,16 +35,13 @@ def _open(url: URL) -> Engine:
 
 def connect(url: URL) -> Engine:
     """Unpooled: connections are few and far between, and a lock held by one ends with it."""
-    defaults = {"connect_timeout": "10", "application_name": "genlake", "client_encoding": "utf8"}
-    url = url.set(drivername="postgresql+psycopg", query={**defaults, **url.query})
+    url = url.set(drivername="postgresql+psycopg", query={**_OPTIONS, **url.query})
     return create_engine(url, poolclass=NullPool, hide_parameters=True)
 
 
 def libpq_url(engine: Engine) -> str:
     """The URL as psql and BI tools take it, with its password."""
-    url = engine.url.difference_update_query(
-        ["connect_timeout", "application_name", "client_encoding"]
-    )
+    url = engine.url.difference_update_query(_OPTIONS)
     # SQLAlchemy leaves a space in a password as it is, which libpq refuses.
     return (
         url.set(drivername="postgresql").render_as_string(hide_password=False).replace(" ", "%20")

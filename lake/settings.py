@@ -39,6 +39,11 @@ def home() -> Path:
     return path
 
 
+def hash_cache() -> Path:
+    """Where the hashes of model files are remembered."""
+    return home() / "hashes"
+
+
 def database_url() -> str | None:
     """The user's own Postgres, if they named one."""
     return os.environ.get("GENLAKE_DATABASE_URL") or None
