@@ -6,8 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from lake import settings
 from lake.errors import UserError
 
 log = logging.getLogger("genlake")
@@ -35,7 +34,7 @@ def install_postgres(prefix: Path) -> None:
 async def _install(prefix: Path) -> None:
     from rattler import Gateway, VirtualPackage, install, solve
 
-    cache = user_cache_path("genlake") / "conda"
+    cache = settings.downloads() / "conda"
     records = await solve(
         ["conda-forge"],
         ["postgresql 17.*"],

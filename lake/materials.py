@@ -1,11 +1,11 @@
 """Items, questions, data sets and raters as values, and how they are stored."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from uuid import UUID
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, RowMapping
 
 from lake.tables import materials, observations
 from lake.writes import content_id, insert_new
@@ -30,6 +30,10 @@ class Item(_Content):
     feature: str | None = None
     comparison: str | None = None
     generic_type: str | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        return all(getattr(self, column.name) for column in fields(self))
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,28 @@ class Rater(_Content):
 
 
 PEOPLE = Rater("human")
-"""The participants behind an item file's mean ratings."""
+"""Whoever gave a data set's human ratings."""
+
+
+@dataclass(frozen=True, slots=True)
+class HumanRating:
+    question: Question
+    rating: float
+    scale_low: float
+    scale_high: float
+    participant: int | None = None
+    """None for a mean over participants."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a sentence on its way to being an item."""
+
+    status: str = "ok"
+    reason: str | None = None
+    flag: str | None = None
+    """Why a person should look at it."""
+    review: str | None = None
 
 
 @dataclass(frozen=True)
@@ -66,21 +91,41 @@ class Entry:
 
     item: Item
     label: str | None = None
-    human_ratings: Mapping[Question, float] = field(default_factory=dict)
+    human_ratings: tuple[HumanRating, ...] = ()
+    outcome: Outcome = Outcome()
+
+    def rating_rows(self) -> list[dict[str, object]]:
+        return [
+            {
+                "question_id": given.question.id,
+                "position": position,
+                "participant": given.participant,
+                "rating": float(given.rating),
+                "scale_low": float(given.scale_low),
+                "scale_high": float(given.scale_high),
+            }
+            for position, given in enumerate(self.human_ratings, 1)
+        ]
 
 
 @dataclass(frozen=True)
 class Dataset:
     source: str
     entries: list[Entry]
+    citation: str | None = None
 
     @cached_property
     def id(self) -> UUID:
-        contents = [
-            (entry.item.id, entry.label, {str(q.id): r for q, r in entry.human_ratings.items()})
-            for entry in self.entries
-        ]
-        return content_id("Dataset", contents)
+        contents = [(e.item.id, e.label, e.rating_rows(), asdict(e.outcome)) for e in self.entries]
+        return content_id("Dataset", contents, self.citation)
+
+
+def store_items(connection: Connection, items: Iterable[Item]) -> None:
+    insert_new(connection, materials.items, (item.row() for item in items))
+
+
+def item_from(row: RowMapping) -> Item:
+    return Item(**{column.name: row[column.name] for column in fields(Item)})
 
 
 def store_questions(connection: Connection, questions: Iterable[Question]) -> None:
@@ -94,15 +139,16 @@ def store_raters(connection: Connection, raters: Iterable[Rater]) -> None:
 def store_dataset(connection: Connection, dataset: Dataset) -> None:
     entries = dataset.entries
     store_raters(connection, [PEOPLE])
-    store_questions(connection, {question for e in entries for question in e.human_ratings})
-    insert_new(connection, materials.datasets, [{"id": dataset.id, "source": dataset.source}])
-    insert_new(connection, materials.items, (entry.item.row() for entry in entries))
+    store_questions(connection, {given.question for e in entries for given in e.human_ratings})
+    described = {"id": dataset.id, "source": dataset.source, "citation": dataset.citation}
+    insert_new(connection, materials.datasets, [described])
+    store_items(connection, (entry.item for entry in entries))
     members = [{"dataset_id": dataset.id, "item_id": entry.item.id} for entry in entries]
     insert_new(
         connection,
         materials.dataset_items,
         (
-            {**member, "position": position, "label": entry.label, "status": "ok"}
+            {**member, "position": position, "label": entry.label, **asdict(entry.outcome)}
             for position, (member, entry) in enumerate(zip(members, entries, strict=True), 1)
         ),
     )
@@ -110,8 +156,8 @@ def store_dataset(connection: Connection, dataset: Dataset) -> None:
         connection,
         observations.human_ratings,
         (
-            {**member, "question_id": question.id, "rater_id": PEOPLE.id, "rating": rating}
+            {**member, "rater_id": PEOPLE.id, **row}
             for member, entry in zip(members, entries, strict=True)
-            for question, rating in entry.human_ratings.items()
+            for row in entry.rating_rows()
         ),
     )

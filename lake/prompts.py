@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ARRAY, ColumnElement, Connection, Uuid, any_, exists, literal, select
+from sqlalchemy import Connection, exists, select
 
+from lake.queries import among
 from lake.tables.observations import judgments, prompts
 from lake.tables.studies import trials
 from lake.writes import content_id
@@ -44,13 +45,17 @@ def size(tokens: int, scale_low: int, scale_high: int) -> int:
 
 
 def answered(connection: Connection, ids: Collection[UUID]) -> set[UUID]:
-    query = select(judgments.c.prompt_id).where(_among(judgments.c.prompt_id, ids))
+    query = select(judgments.c.prompt_id).where(among(judgments.c.prompt_id, ids))
     return set(connection.scalars(query))
 
 
-def missing_sizes(connection: Connection, study: str, rater: str) -> dict[UUID, int]:
+def missing_sizes(
+    connection: Connection, study: str, rater: str, purpose: str | None = None
+) -> dict[UUID, int]:
     """The size of each unanswered prompt of a study's model, in the order to ask them."""
     wanted = select(trials.c.prompt_id).where(trials.c.study == study, trials.c.rater == rater)
+    if purpose:
+        wanted = wanted.where(trials.c.purpose == purpose)
     query = select(prompts.c.id, prompts.c.tokens, prompts.c.scale_low, prompts.c.scale_high)
     query = query.where(prompts.c.id.in_(wanted), _UNANSWERED).order_by(_BY_TEXT)
     rows = connection.execute(query)
@@ -60,9 +65,5 @@ def missing_sizes(connection: Connection, study: str, rater: str) -> dict[UUID, 
 def read_missing(connection: Connection, ids: Sequence[UUID]) -> list[Prompt]:
     """Those of the prompts that no run has answered in the meantime."""
     query = select(*(prompts.c[field.name] for field in fields(Prompt)))
-    query = query.where(_among(prompts.c.id, ids), _UNANSWERED).order_by(_BY_TEXT)
+    query = query.where(among(prompts.c.id, ids), _UNANSWERED).order_by(_BY_TEXT)
     return [Prompt(**row) for row in connection.execute(query).mappings()]
-
-
-def _among(column: ColumnElement[Any], ids: Collection[UUID]) -> ColumnElement[bool]:
-    return column == any_(literal(list(ids), ARRAY(Uuid)))

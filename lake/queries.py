@@ -1,11 +1,12 @@
 """Run one query in a transaction that cannot write."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 import psycopg
-from sqlalchemy import Engine
+from sqlalchemy import ARRAY, ColumnElement, Engine, Uuid, any_, literal
 
 from lake.writes import driver
 
@@ -28,3 +29,7 @@ def query(engine: Engine, statement: str, parameters: Sequence[object] | None = 
         if cursor.description is None:
             return Result([], [])
         return Result([column.name for column in cursor.description], cursor.fetchall())
+
+
+def among(column: ColumnElement[Any], ids: Collection[UUID]) -> ColumnElement[bool]:
+    return column == any_(literal(list(ids), ARRAY(Uuid)))

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 
 from lake.errors import UserError
 
@@ -42,6 +42,20 @@ def home() -> Path:
 def hash_cache() -> Path:
     """Where the hashes of model files are remembered."""
     return home() / "hashes"
+
+
+def downloads() -> Path:
+    """Where downloaded packages and data sets are kept, for all of this user's lakes."""
+    try:
+        return user_cache_path("genlake", ensure_exists=True)
+    except OSError as error:
+        raise UserError(f"cannot make the folder {error.filename}: {error.strerror}") from None
+
+
+def data_dir() -> Path | None:
+    """Where the user keeps public data sets that are already downloaded."""
+    chosen = os.environ.get("GENLAKE_DATA_DIR")
+    return Path(chosen).expanduser() if chosen else None
 
 
 def database_url() -> str | None:

@@ -23,7 +23,8 @@ datasets = Table(
     "datasets",
     metadata,
     content_key("its items, labels and human ratings"),
-    required("source", Text, "The name of the file that it was first read from."),
+    required("source", Text, "The named source, or the file that it was first read from."),
+    optional("citation", Text, "Whom to credit for a named source."),
     comment="One row per version of a data set. Editing an item file gives a new row.",
 )
 
@@ -36,7 +37,10 @@ dataset_items = Table(
     optional("label", Text, "The data set's own label for the item."),
     required("status", Text, "ok, repaired or rejected."),
     optional("reason", Text, "Why the status is not ok."),
+    optional("flag", Text, "Why a person should look at it."),
+    optional("review", Text, "kept, corrected, removed or disputed; NULL if no one has decided."),
     UniqueConstraint("dataset_id", "position"),
+    check("review", "review in ('kept', 'corrected', 'removed', 'disputed')"),
     check("status", "status in ('ok', 'repaired', 'rejected')"),
     check("reason", "status = 'ok' or reason is not null"),
     comment="One row per item of a data set.",

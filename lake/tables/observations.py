@@ -57,12 +57,17 @@ human_ratings = Table(
     metadata,
     key("dataset_id", Uuid, "The data set that reports the rating."),
     key("item_id", Uuid, "The item."),
-    key("question_id", ForeignKey("questions.id"), "The question, whose scale the rating is on."),
+    key("question_id", ForeignKey("questions.id"), "The question."),
     key("rater_id", ForeignKey("raters.id"), "Who gave it."),
-    required("rating", Double, "The rating; from an item file, the mean of its participants'."),
+    key("position", Integer, "Tells an item's ratings apart."),
+    optional("participant", Integer, "Numbered within the data set; NULL for a mean of several."),
+    required("rating", Double, "The rating, on the scale that it was given on."),
+    required("scale_low", Double, "That scale's lowest answer."),
+    required("scale_high", Double, "That scale's highest answer."),
     ForeignKeyConstraint(
         ["dataset_id", "item_id"], ["dataset_items.dataset_id", "dataset_items.item_id"]
     ),
+    check("scale", "scale_low < scale_high and rating between scale_low and scale_high"),
     finite("rating"),
     comment="One row per rating that people gave an item on a question.",
 )

@@ -1,0 +1,36 @@
+"""How sentences became items: the builder's proposals, and people's decisions about them."""
+
+from sqlalchemy import DateTime, ForeignKey, Identity, Integer, SmallInteger, Table, Text, func
+from sqlalchemy.schema import Column
+
+from lake.tables.base import check, key, metadata, optional, required
+
+item_builds = Table(
+    "item_builds",
+    metadata,
+    key("given_id", ForeignKey("items.id"), "The item as its file gives it."),
+    key("builder_version", SmallInteger, "The version of the builder's rules and models."),
+    required("item_id", ForeignKey("items.id"), "The item with what it lacked filled in."),
+    required("status", Text, "ok, repaired or rejected."),
+    optional("reason", Text, "Why the status is not ok."),
+    optional("flag", Text, "What the builder is unsure of."),
+    comment="One row per item that the builder has completed or rejected.",
+)
+
+review_decisions = Table(
+    "review_decisions",
+    metadata,
+    Column("id", Integer, Identity(), primary_key=True, comment="Counts up from 1."),
+    required("study", Text, "The study that it holds for.", index=True),
+    required("given_id", ForeignKey("items.id"), "The item as its file gives it."),
+    required("reviewer", Text, "Who decided."),
+    required("role", Text, "reviewer, or adjudicator of the reviewers' disagreement."),
+    required("decision", Text, "keep, correct or remove."),
+    optional("item_id", ForeignKey("items.id"), "The item as they want it; NULL to remove it."),
+    optional("note", Text, "Their remark."),
+    required("imported_at", DateTime(timezone=True), "When.", server_default=func.now()),
+    check("role", "role in ('reviewer', 'adjudicator')"),
+    check("decision", "decision in ('keep', 'correct', 'remove')"),
+    check("removal", "(decision = 'remove') = (item_id is null)"),
+    comment="One row per decision of a person about an item. A change of mind adds a row.",
+)
