@@ -1,0 +1,142 @@
+"""Fill in what items lack, and leave what they have."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from spacy.tokens import Doc
+
+from ingest.builder import tidying, wordnet, words
+from ingest.builder.category import build_category
+from ingest.builder.clause import Clause, clause_at, core, find_clause
+from ingest.builder.comparison import Request, comparisons
+from ingest.builder.feature import build_feature
+from ingest.builder.findings import Findings, RejectionError
+from ingest.builder.parser import parse
+from lake.materials import Item, Outcome
+
+_CHUNK = 1000
+
+
+@dataclass
+class _Draft:
+    given: Item
+    built: dict[str, Any] = field(default_factory=dict)
+    found: Findings = field(default_factory=Findings)
+    rejection: str | None = None
+    plural: bool = True
+    kind: str = ""
+    named_kind: str | None = None
+    predicate: str | None = None
+    """What the feature is made from."""
+
+    def item(self) -> Item:
+        lacking = {key: text for key, text in self.built.items() if not getattr(self.given, key)}
+        return replace(self.given, **lacking)
+
+    def findings_for(self, *columns: str) -> Findings:
+        """What is found about a column that the user supplied is of no interest."""
+        return Findings() if all(getattr(self.given, name) for name in columns) else self.found
+
+
+def build_items(items: Sequence[Item]) -> Iterator[tuple[Item, Outcome]]:
+    for start in range(0, len(items), _CHUNK):
+        drafts = [_Draft(item) for item in items[start : start + _CHUNK]]
+        texts = (tidying.first_sentence(tidying.readable(draft.given.sentence)) for draft in drafts)
+        for draft, doc in zip(drafts, parse(texts), strict=True):
+            _read_subject(draft, doc)
+        split = [draft for draft in drafts if draft.predicate is not None]
+        texts = (f"{'They' if draft.plural else 'It'} {draft.predicate}." for draft in split)
+        for draft, doc in zip(split, parse(texts), strict=True):
+            _read_predicate(draft, doc)
+        _compare([d for d in drafts if d.item().category and not d.given.comparison])
+        yield from map(_conclude, drafts)
+
+
+def _read_subject(draft: _Draft, doc: Doc) -> None:
+    given = draft.given
+    try:
+        clause = _given_clause(draft, doc) or find_clause(
+            doc, draft.findings_for("subject", "predicate", "category", "feature")
+        )
+    except RejectionError as reason:
+        draft.rejection = str(reason)
+        return
+    subject = clause.subject
+    draft.built["subject"] = given.sentence[subject.start_char : subject.end_char]
+    draft.built["predicate"] = tidying.without_ending(given.sentence[subject.end_char :]) or None
+    found = draft.findings_for("category")
+    try:
+        category = build_category(clause, found)
+        draft.built["category"] = tidying.paired(category.phrase, found)
+        draft.plural = category.plural
+    except RejectionError as reason:
+        if not given.category:
+            draft.rejection = str(reason)
+            return
+        draft.plural = words.verb_number(clause.verb.text) != "singular"
+    phrase = [token.text for token in core(subject) if not token.is_punct] or [""]
+    draft.kind = " ".join(
+        [*phrase[:-1], words.singular(phrase[-1]) if draft.plural else phrase[-1]]
+    )
+
+    found = draft.findings_for("feature")
+    rest = tidying.readable(given.sentence)[subject.end_char :]
+    draft.predicate = tidying.tidy_predicate(rest.lstrip(" ,"), found)
+    if opening := doc.text[: subject.start_char].strip(' ,:"'):
+        found.repair("moved the opening words to the end", sure=False)
+        draft.predicate += f" {words.uncapitalised(opening.split())}"
+        draft.predicate += "".join(f" {word}" for word in opening.split()[1:])
+
+
+def _given_clause(draft: _Draft, doc: Doc) -> Clause | None:
+    subject, predicate = (
+        tidying.without_ending(tidying.readable(text or ""))
+        for text in (draft.given.subject, draft.given.predicate)
+    )
+    if subject and (match := re.search(rf"(?<!\w){re.escape(subject)}(?!\w)", doc.text, re.I)):
+        return clause_at(doc, *match.span())
+    if predicate and (match := re.search(rf" {re.escape(predicate)}(?!\w)", doc.text, re.I)):
+        return clause_at(doc, 0, match.start())
+    if subject or predicate:
+        draft.found.doubt("the given subject or predicate is not in the sentence")
+    return None
+
+
+def _read_predicate(draft: _Draft, doc: Doc) -> None:
+    topics = wordnet.topics(draft.kind)
+    people = draft.kind.lower().endswith("person") or topics[:1] == ["noun.person"]
+    try:
+        feature = build_feature(doc, draft.plural, people, draft.findings_for("feature"))
+    except RejectionError as reason:
+        draft.rejection = str(reason)
+        return
+    draft.built["feature"] = feature.phrase.removesuffix(".")
+    draft.built["generic_type"] = "is_a" if feature.kind else "feature"
+    draft.named_kind = feature.kind if draft.item().generic_type == "is_a" else None
+
+
+def _compare(drafts: list[_Draft]) -> None:
+    requests = []
+    for draft in drafts:
+        item, kind = draft.item(), draft.kind
+        if item.category and draft.given.category:
+            own = re.sub(r"^(an?|the) ", "", item.category, flags=re.I)
+            kind = kind if kind.lower() in own.lower() and kind else own
+        context = " ".join(filter(None, (item.sentence, item.category, item.feature)))
+        requests.append(Request(context, kind, draft.named_kind, draft.found))
+    for draft, comparison in zip(drafts, comparisons(requests), strict=True):
+        draft.built["comparison"] = comparison
+
+
+def _conclude(draft: _Draft) -> tuple[Item, Outcome]:
+    item, found = draft.item(), draft.found
+    if draft.rejection and not (item.category and item.feature):
+        return draft.given, Outcome("rejected", draft.rejection)
+    if draft.rejection and not all((item.subject, item.predicate, item.generic_type)):
+        found.doubt(draft.rejection)
+    reason, flag = (
+        "; ".join(dict.fromkeys(said)) or None for said in (found.repairs, found.doubts)
+    )
+    return item, Outcome("repaired" if reason else "ok", reason, flag)

@@ -1,0 +1,117 @@
+"""A subject as one member of its kind: "Fire trucks" to "a fire truck"."""
+
+from dataclasses import dataclass
+
+from spacy.tokens import Span
+
+from ingest.builder import findings, wordnet, words
+from ingest.builder.clause import Clause, core
+from ingest.builder.findings import Findings, RejectionError
+from ingest.builder.lexicon import DETERMINERS, PRONOUNS
+from ingest.builder.rewriting import Rewrite
+
+
+@dataclass(frozen=True)
+class Category:
+    phrase: str
+    plural: bool
+
+
+def build_category(clause: Clause, found: Findings) -> Category:
+    subject = clause.subject
+    if len(subject) > 1 and subject[-1].lower_ == "'s":
+        subject = subject[:-1]  # a plural with an apostrophe
+    phrase = core(subject)
+    _check_noun(phrase, words.verb_number(clause.verb.text))
+    plural = _is_plural(phrase, clause, found)
+    if not plural:
+        _check_mass(phrase)
+    rewrite = Rewrite(subject, found)
+    start = 0
+    while phrase[start].lower_ in DETERMINERS and start + 1 < len(phrase):
+        if len(phrase[start]) == 1 and plural:
+            break  # "A levels"
+        rewrite.texts[phrase[start].i] = ""
+        start += 1
+    if start:
+        found.repair("dropped the subject's determiner", sure=False)
+    phrase = phrase[start:]
+    worded = [token for token in phrase if not token.is_punct]
+    if worded and not any(token.is_alpha for token in subject.doc[: worded[0].i]):
+        rewrite.texts[worded[0].i] = words.uncapitalised([token.text for token in worded])
+        head = worded[-1]
+        if rewrite.texts[worded[0].i].islower() and words.can_be(head.text, "NOUN"):
+            rewrite.texts[head.i] = words.uncapitalised([head.text])  # "Comic Books"
+    if plural:
+        _name_members(rewrite, phrase)
+        rewrite.agree_relative(phrase[-1])
+        rewrite.texts |= {token.i: "its" for token in subject[1:] if token.text == "their"}
+    if len(subject) > len(phrase) + start + 1 or any(t.tag_ in ("POS", "CD") for t in phrase):
+        found.doubt("the subject is complex")
+    return Category(rewrite.text().rstrip(",-– "), plural)
+
+
+def _check_noun(phrase: Span, verb: str | None) -> None:
+    head = phrase[-1]
+    known = words.can_be(head.text, "NOUN") or wordnet.lemmas(words.singular(head.text), "n")
+    clausal = phrase[0].lower_ in ("to", "how", "why", "what", "whether", "if", "when")
+    action = phrase[0].dep_ in ("csubj", "csubjpass") and len(phrase) > 1
+    action = action and not (verb == "plural" and words.is_plural(head.text))  # "Rocking chairs"
+    if (
+        head.lower_ in PRONOUNS | DETERMINERS
+        or not any(char.isalpha() for char in head.text)
+        or clausal
+        or action
+        or not (known or head.pos_ in ("NOUN", "PROPN") or words.is_plural(head.text))
+    ):
+        raise RejectionError(findings.NOT_A_NOUN)
+
+
+def _is_plural(phrase: Span, clause: Clause, found: Findings) -> bool:
+    head, verb = phrase[-1].text, words.verb_number(clause.verb.text)
+    joined = any(token.lower_ in ("and", "&") for token in phrase)
+    if verb == "singular":
+        # A word in its own right only looks plural: "Statistics is hard".
+        plural = words.is_plural(head) and not wordnet.lemmas(head, "n")
+        agrees = not plural
+    elif verb == "plural":
+        plural, agrees = True, joined or words.is_plural(head) or words.is_own_plural(head)
+    else:
+        herd = words.is_own_plural(head) and "noun.animal" in wordnet.topics(head)
+        plural, agrees = joined or herd or words.is_plural(head), True
+    if not agrees:
+        found.repair("subject and verb did not agree", sure=False)
+    return plural
+
+
+def _check_mass(phrase: Span) -> None:
+    head = phrase[-1]
+    whole = words.is_name(phrase.text, tagged=False)
+    if head.is_title and (whole or words.is_name(head.text, tagged=head.pos_ == "PROPN")):
+        raise RejectionError(findings.PROPER_NOUN)
+    counted = phrase[0].lower_ in ("a", "an", "another", "each", "every", "one") and len(phrase) > 1
+    determined = phrase[0].lower_ in DETERMINERS
+    if counted or not words.is_mass(head.text, bare=not determined):
+        raise RejectionError(findings.SINGULAR_NOUN)
+
+
+def _name_members(rewrite: Rewrite, phrase: Span) -> None:
+    """Each of "Lions and tigers" gets its own article, but "Black and white cats" just one."""
+    start, parts = phrase.start, []
+    for token in phrase[1:]:
+        before = token.nbor(-1)
+        if token.lower_ in ("and", "or", "&", ",") and token.i > start:
+            mass = before.pos_ != "ADJ" and before.dep_.startswith(("nsubj", "conj", "ROOT"))
+            if words.is_plural(before.text) or (mass and before.pos_ in ("NOUN", "PROPN")):
+                parts.append(phrase.doc[start : token.i])
+                start = token.i + 1
+        if token.lower_ in ("and", "or", "&") and token.i in (start - 1, start):
+            rewrite.texts[token.i], start = "or", token.i + 1
+    if start < phrase.end:
+        parts.append(phrase.doc[start : phrase.end])
+    if len(parts) > 1:
+        rewrite.found.repair("joined several kinds with or", sure=False)
+    for part in parts:
+        head = part[-1].text
+        if len(parts) == 1 or words.is_plural(head) or not words.is_mass(head, bare=True):
+            rewrite.with_article(part[0], part[-1])

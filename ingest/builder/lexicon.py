@@ -1,0 +1,50 @@
+"""Closed classes of words, and the few facts about nouns that no dictionary here records."""
+
+
+def _words(*lines: str) -> frozenset[str]:
+    return frozenset(" ".join(lines).split())
+
+
+MODALS = _words("can could may might must shall should will would ca wo")  # ca n't, wo n't
+SINGULAR_OF_AUXILIARY = {"are": "is", "were": "was", "have": "has", "do": "does"}
+AUXILIARIES = MODALS | {*SINGULAR_OF_AUXILIARY, *SINGULAR_OF_AUXILIARY.values()}
+BE = _words("are is were was be been")
+LINKING_VERBS = BE | {"become", "remain"}
+PASSIVES_WITH_OBJECT = _words(
+    "allowed called considered denied fed given named offered paid taught"
+)
+
+CONJUNCTIONS = _words("and or but nor yet then & ,")
+RELATIVES = _words("that which who whose whom where")
+PREPOSITIONS = _words(
+    "about across after against along among around as at before behind between by during except",
+    "for from in including inside into like near of on over such through to under unlike versus vs",
+    "with within without",
+)
+DETERMINERS = _words(
+    "a an the this that these those my your his her its our their each every another",
+    "all most many some few several no any both",
+)
+PRONOUNS = _words(
+    "i you he she it we they there here what who which one others",
+    "everyone everybody everything someone somebody something nobody nothing",
+)
+SEVERAL = _words("many multiple several few more numerous")
+
+_PAIRS = _words(
+    "binoculars earbuds eyeglasses glasses goggles headphones jeans leggings pajamas pants pliers",
+    "scissors shears shorts sunglasses tights tongs trousers tweezers",
+)
+UNITS = {**dict.fromkeys(_PAIRS, "pair"), "cattle": "head", "clothes": "piece"}
+"""What a noun without a singular is counted in."""
+
+MEMBERS = {"people": "person", "police": "police officer", "dice": "die"}
+
+ONE_EACH = _words(
+    "abdomen backbone beak belly body brain chin diet face father forehead genome head heart life",
+    "lifespan liver mane mother mouth neck nose nucleus pouch skeleton skull snout stomach tail",
+    "throat tongue trunk udder",
+)
+"""What an individual has just one of."""
+
+OF_GROUPS = ("each other", "one another", "together", "extinct", "widespread", "endangered")

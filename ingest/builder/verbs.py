@@ -1,0 +1,98 @@
+"""Which verbs share a subject, and so must agree with it."""
+
+from collections.abc import Iterator
+
+from spacy.tokens import Span, Token
+
+from ingest.builder import words
+from ingest.builder.findings import Findings
+from ingest.builder.lexicon import AUXILIARIES, CONJUNCTIONS, MODALS
+
+
+def coordinated(verb: Token, span: Span, found: Findings) -> Iterator[Token]:
+    """The later finite verbs of `verb`'s subject: "lay" in "build nests and lay eggs"."""
+    main = main_verb(verb)
+    # An auxiliary carries over: "can fly and sing", "do not bark or howl".
+    helped = verb.lower_ in MODALS or (verb.lower_ == "do" and main != verb)
+    for token in span.doc[verb.i + 1 : span.end]:
+        if not _follows_conjunction(token) or words.verb_number(token.text) != "plural":
+            continue
+        own, conjunction = main_verb(token), _conjunction(token)
+        joined = own.pos_ == "VERB" and _first_conjunct(own) in (main, verb) and not subject_of(own)
+        infinitive = token.lower_ == "have" and helped and (own == token or verb.lower_ in MODALS)
+        if token.lower_ in AUXILIARIES and not infinitive:
+            if not _inside_clause(own, main):
+                helped = token.lower_ == "do" and own != token
+                yield token
+        elif joined and (not helped or conjunction in ("but", "yet")):
+            yield token
+        elif (joined and (verb.lower_, conjunction) == ("do", "and")) or (
+            not helped and _missed(token, verb)
+        ):
+            found.doubt("a verb's agreement is uncertain")
+            yield token
+
+
+def _missed(token: Token, verb: Token) -> bool:
+    """A verb that the parser took for a noun, or joined to something that is not a verb."""
+    before = _before_conjunction(token)
+    if before == verb or (before.i == verb.i + 1 and words.is_adverb(before.text)):
+        return verb.lower_ not in AUXILIARIES  # "honk and hiss"
+    if _inside_clause(token, main_verb(verb)):
+        return False
+    if token.tag_ in ("VB", "VBP") or not words.can_be(token.text, "NOUN", "ADJ", "ADV"):
+        return True
+    if token.dep_ in ("compound", "amod") and _first_conjunct(token.head).head == verb:
+        return words.is_mostly_verb(token.text)  # "have eight legs and spin webs"
+    following = [later.tag_ for later in token.doc[token.i + 1 : token.i + 3]]
+    if verb.lower_ == "are" and following == ["TO", "VB"]:
+        return True  # "are proteins and work to keep us healthy"
+    return token.pos_ != "ADP" and following[:1] in (["DT"], ["PRP$"], ["PRP"])
+
+
+def main_verb(verb: Token) -> Token:
+    return verb.head if verb.dep_ in ("aux", "auxpass") else verb
+
+
+def finite_verb(verb: Token) -> Token:
+    return next((t for t in verb.lefts if t.dep_ in ("aux", "auxpass")), verb)
+
+
+def subject_of(verb: Token) -> Token | None:
+    return next((t for t in verb.lefts if t.dep_ in ("nsubj", "nsubjpass", "expl")), None)
+
+
+def _first_conjunct(token: Token) -> Token:
+    while token.dep_ == "conj" and not subject_of(token):
+        token = token.head
+    return token
+
+
+def _inside_clause(token: Token, main: Token) -> bool:
+    """Whether `token` is coordinated with the verb of another clause than `main`'s."""
+    first = _first_conjunct(token)
+    if first in (main, token) or first.pos_ not in ("VERB", "AUX"):
+        return False
+    if token.lower_ == "are" and not subject_of(first):
+        return False  # an infinitive would be followed by "be"
+    return first.tag_ in ("VB", "VBP") or any(t.tag_ in ("VBP", "MD") for t in first.lefts)
+
+
+def _conjunction(token: Token) -> str:
+    index = token.i - 1
+    while index and words.is_adverb(token.doc[index].text) and token.doc[index].lower_ != "yet":
+        index -= 1
+    return token.doc[index].lower_
+
+
+def _follows_conjunction(token: Token) -> bool:
+    return _conjunction(token) in CONJUNCTIONS and not words.is_adverb(token.text)
+
+
+def _before_conjunction(token: Token) -> Token:
+    index = token.i - 1
+    while index and token.doc[index].lower_ not in CONJUNCTIONS:
+        index -= 1
+    while index and token.doc[index].lower_ in CONJUNCTIONS:
+        index -= 1
+    return token.doc[index]
