@@ -5,6 +5,7 @@ import logging
 import signal
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -21,10 +22,17 @@ app = typer.Typer(
 )
 db = typer.Typer(help="Start, stop and connect to the database.", no_args_is_help=True)
 app.add_typer(db, name="db")
+items = typer.Typer(
+    help="Turn sentences into items, and have people review them.", no_args_is_help=True
+)
+app.add_typer(items, name="items")
 
 StudyFile = Annotated[
     str, typer.Argument(metavar="STUDY.toml", help="A study file, or starter or quick.")
 ]
+
+
+Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
 
 
 class Format(StrEnum):
@@ -57,7 +65,7 @@ def plan(study: StudyFile) -> None:
     write_table(dataset_table(planned), sys.stdout, f"Data sets of {planned.study.name}")
     if planned.models:
         write_table(work_table(planned), sys.stdout, "Judgments")
-        print("", *notes(planned), sep="\n")
+    print("", *notes(planned), sep="\n")
 
 
 @app.command()
@@ -95,6 +103,63 @@ def status() -> None:
     from reporting.status import write_status
 
     write_status(open_lake(), sys.stdout)
+
+
+@items.command()
+def build(
+    sentences: Annotated[
+        str, typer.Argument(metavar="FILE", help="An item file, a named source or a study file.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(help="A .csv or .xlsx file. Without it, CSV is printed.")
+    ] = None,
+    dataset: Annotated[str | None, typer.Option(help="Which of a study's data sets.")] = None,
+    force: Force = False,
+) -> None:
+    """Fill in what items lack. For a study, also ask its judge and apply its reviews."""
+    from flows.item_commands import build_items
+
+    build_items(sentences, out, dataset, force=force)
+
+
+@items.command()
+def review_export(
+    study: StudyFile,
+    out: Annotated[Path, typer.Option(help="The sheet to write: .xlsx or .csv.")],
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every item, not only those flagged or rejected.")
+    ] = False,
+    reviewer: Annotated[
+        str | None, typer.Option(help="Leave out what this reviewer has decided.")
+    ] = None,
+    disagreements: Annotated[
+        bool, typer.Option("--disagreements", help="The reviewers' options, for an adjudicator.")
+    ] = False,
+    force: Force = False,
+) -> None:
+    """Write a sheet of items for people to review."""
+    from flows import review_commands
+    from reporting.sheets import check_target
+
+    check_target(out, force=force)
+    if disagreements and (everything or reviewer):
+        raise UserError("--disagreements cannot be combined with --all or --reviewer")
+    if disagreements:
+        review_commands.export_disagreements(study, out)
+    else:
+        review_commands.export_review(study, out, reviewer, everything=everything)
+
+
+@items.command()
+def review_import(
+    study: StudyFile,
+    sheet: Annotated[Path, typer.Argument(help="A filled-in review or adjudication sheet.")],
+    reviewer: Annotated[str, typer.Option(help="Who filled it in.")],
+) -> None:
+    """Store one person's decisions. The study's next run uses them."""
+    from flows.review_commands import import_review
+
+    import_review(study, sheet, reviewer)
 
 
 @db.command()

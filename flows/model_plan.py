@@ -22,10 +22,11 @@ from lake.prompts import Prompt, answered, size
 @dataclass(frozen=True, slots=True)
 class Trial:
     dataset: str
-    item: Item
+    purpose: str
     question: Question
-    prompt: Prompt | None = None
-    skip_reason: str | None = None
+    item: Item
+    prompt: Prompt | None
+    skip_reason: str | None
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def plan_model(
     section: ModelSection,
     folder: Path,
     datasets: dict[str, Dataset],
-    questions: list[Question],
+    questions: dict[str, list[Question]],
 ) -> ModelPlan:
     device = devices.choose_device(section.device)
     checkpoint = _find(section, folder)
@@ -69,10 +70,11 @@ def plan_model(
     dtype = devices.choose_dtype(section.dtype, device)
     rater = Rater("model", section.backend, checkpoint.id, checkpoint.revision, dtype)
     trials = [
-        trial
+        Trial(name, purpose, question, *asked)
         for name, dataset in datasets.items()
-        for question in questions
-        for trial in _trials(chat, rater, section.max_reply_tokens, name, dataset, question)
+        for purpose in questions
+        for question in questions[purpose]
+        for asked in _trials(chat, rater, section.max_reply_tokens, dataset, question)
     ]
     prompts = {trial.prompt.id: trial.prompt for trial in trials if trial.prompt}
     with engine.connect() as connection:
@@ -93,17 +95,15 @@ def _find(section: ModelSection, folder: Path) -> Checkpoint:
 
 
 def _trials(
-    chat: ChatFormat,
-    rater: Rater,
-    reply_tokens: int,
-    name: str,
-    dataset: Dataset,
-    question: Question,
-) -> Iterator[Trial]:
+    chat: ChatFormat, rater: Rater, reply_tokens: int, dataset: Dataset, question: Question
+) -> Iterator[tuple[Item, Prompt | None, str | None]]:
+    """Each item with its prompt, or with the reason why it has none."""
     messages = {}
     for entry in dataset.entries:
-        if lacking := missing_phrases(question, entry.item):
-            yield Trial(name, entry.item, question, None, f"item has no {' or '.join(lacking)}")
+        if entry.outcome.status == "rejected":
+            yield entry.item, None, f"item rejected: {entry.outcome.reason}"
+        elif lacking := missing_phrases(question, entry.item):
+            yield entry.item, None, f"item has no {' or '.join(lacking)}"
         else:
             messages[entry.item] = message(question, entry.item)
     texts = [chat.render(asked) for asked in messages.values()]
@@ -111,7 +111,6 @@ def _trials(
     scale = (question.scale_low, question.scale_high)
     for (item, asked), text, ids in zip(messages.items(), texts, chat.encode(texts), strict=True):
         if refusal := chat.refusal(asked, len(ids) + reply_tokens):
-            yield Trial(name, item, question, None, f"prompt {refusal}")
+            yield item, None, f"prompt {refusal}"
         else:
-            prompt = Prompt(rater.id, text, len(ids), *scale, decoding, MEASURE_VERSION)
-            yield Trial(name, item, question, prompt)
+            yield item, Prompt(rater.id, text, len(ids), *scale, decoding, MEASURE_VERSION), None

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Engine
 
+from flows.datasets import built, read_datasets, reviewed
 from flows.study import Study
 from flows.study_file import read_study
 from inference.errors import ModelError
-from ingest.item_files import read_item_file
 from lake.database import open_lake
 from lake.errors import UserError
 from lake.materials import Dataset
@@ -36,25 +36,22 @@ def make_plan(path: Path) -> Plan:
     """The cheapest checks come first: the files, then the database, then the models."""
     study = read_study(path)
     known, asked = study.known_questions(), study.asked_questions()
-    datasets = {}
-    for section in study.datasets:
-        file = path.parent / Path(section.path).expanduser()
-        if not file.is_file():
-            raise UserError(f"{path}: data set {section.name}: there is no file {file}")
-        datasets[section.name] = read_item_file(file, known, section.limit)
+    given = read_datasets(path, study)
     for own in study.custom_questions:
         if known[own.name] not in asked:
             log.warning(
                 "%s: %s is not listed in `questions`, so no model is asked it", path, own.name
             )
     engine = open_lake()
+    datasets = reviewed(engine, study, given, built(engine, study, given))
 
     models = []
     for model in study.models:
         from flows.model_plan import plan_model  # imports torch, which takes seconds
 
         try:
-            models.append(plan_model(engine, model, path.parent, datasets, asked))
+            questions = study.questions_for(model)
+            models.append(plan_model(engine, model, path.parent, datasets, questions))
         except ModelError as error:
             raise UserError(f"{path}: model {model.name} ({model.id}): {error}") from None
     _warn_of_twins(models)
@@ -83,19 +80,36 @@ def work_table(plan: Plan) -> Result:
 
 
 def dataset_table(plan: Plan) -> Result:
-    rows = [
-        (name, len(dataset.entries), sum(len(entry.human_ratings) for entry in dataset.entries))
-        for name, dataset in plan.datasets.items()
-    ]
-    return Result(["dataset", "items", "human ratings"], rows)
+    rows = [(name, *_counts(dataset)) for name, dataset in plan.datasets.items()]
+    return Result(["dataset", "items", "rejected", "flagged", "human ratings"], rows)
+
+
+def _counts(dataset: Dataset) -> tuple[int, int, int, int]:
+    rejected = sum(entry.outcome.status == "rejected" for entry in dataset.entries)
+    flagged = sum(bool(entry.outcome.flag) for entry in dataset.entries)
+    ratings = sum(len(entry.human_ratings) for entry in dataset.entries)
+    return len(dataset.entries) - rejected, rejected, flagged, ratings
 
 
 def notes(plan: Plan) -> list[str]:
     """What the user should know before a run starts: skips, downloads and time."""
     lines = []
+    for name, dataset in plan.datasets.items():
+        kept, rejected, flagged, _ = _counts(dataset)
+        if rejected:
+            lines.append(f"{name}: {rejected:,} sentence(s) are rejected; marts.items says why")
+        if flagged:
+            lines.append(
+                f"{name}: {flagged:,} of {kept:,} items are flagged for review, and are used as "
+                "they stand. `genlake items review-export` lists them"
+            )
     for model in plan.models:
         name = model.section.name
-        skips = Counter((t.question.name, t.skip_reason) for t in model.trials if t.skip_reason)
+        skips = Counter(
+            (trial.question.name, trial.skip_reason)
+            for trial in model.trials
+            if trial.skip_reason and not trial.skip_reason.startswith("item rejected")
+        )
         for (question, reason), count in skips.items():
             lines.append(f"{name}: skips {question} for {count:,} item(s): {reason}")
         if model.missing:

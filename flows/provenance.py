@@ -15,6 +15,8 @@ _PACKAGES = [
     "torch",
     "transformers",
     "tokenizers",
+    "spacy",
+    "sentence-transformers",
     "numpy",
     "pandas",
     "scipy",

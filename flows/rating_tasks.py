@@ -28,9 +28,11 @@ if TYPE_CHECKING:
 log = logging.getLogger("genlake")
 
 
-def rate_missing(study: str, run_id: int, rater: str, batch_tokens: int) -> None:
+def rate_missing(
+    study: str, run_id: int, rater: str, batch_tokens: int, purpose: str | None
+) -> None:
     with open_lake().connect() as connection:
-        sizes = missing_sizes(connection, study, rater)
+        sizes = missing_sizes(connection, study, rater, purpose)
     if not sizes:
         return
     try:

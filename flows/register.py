@@ -22,7 +22,7 @@ def register_study(plan: Plan) -> None:
         for table in (studies.trials, studies.study_raters, studies.study_datasets):
             connection.execute(delete(table).where(table.c.study == study))
 
-        store_questions(connection, plan.study.asked_questions())
+        store_questions(connection, {trial.question for m in plan.models for trial in m.trials})
         store_raters(connection, [model.rater for model in plan.models])
         for name, dataset in plan.datasets.items():
             store_dataset(connection, dataset)
@@ -41,6 +41,7 @@ def register_study(plan: Plan) -> None:
                     "question_id": trial.question.id,
                     "prompt_id": trial.prompt and trial.prompt.id,
                     "skip_reason": trial.skip_reason,
+                    "purpose": trial.purpose,
                 }
                 for trial in model.trials
             )

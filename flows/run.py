@@ -12,10 +12,11 @@ from lake.runs import record_run
 log = logging.getLogger("genlake")
 
 
-def run_study(path: Path) -> Plan:
+def run_study(path: Path, *, judge_only: bool = False) -> Plan:
+    """With `judge_only`, no rating is asked for and nothing is published."""
     orchestrator.set_defaults()
     plan = make_plan(path)
-    for note in notes(plan):
+    for note in [] if judge_only else notes(plan):
         log.info("%s", note)
     with lock_study(plan.engine, plan.study.name) as lock:
         register_study(plan)
@@ -28,7 +29,7 @@ def run_study(path: Path) -> Plan:
         ) as run_id:
             register_models(plan, run_id)
             with orchestrator.prefect_server():
-                from flows.study_flow import study_flow
+                from flows.study_flow import judge_flow, study_flow
 
-                study_flow(plan.study.name, run_id)
+                (judge_flow if judge_only else study_flow)(plan.study.name, run_id)
     return plan

@@ -1,12 +1,15 @@
 """What a study file may say."""
 
 from collections import Counter
-from typing import Annotated, Literal, Self
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from ingest.cells import Scale
 from ingest.item_files import ITEM_COLUMNS
-from ingest.questions import PHRASES, paper_questions, placeholders
+from ingest.questions import PHRASES, judge_questions, paper_questions, placeholders
+from ingest.sources.files import catalogue
 from lake.materials import Question
 
 MAX_SCALE_END = 999
@@ -20,6 +23,12 @@ def _plain_name(name: str) -> str:
     return name
 
 
+def _check_ends(ends: Any) -> None:
+    numbers = isinstance(ends, list) and all(type(end) in (int, float) for end in ends)
+    if not (numbers and len(ends) == 2 and -MAX_SCALE_END <= ends[0] < ends[1] <= MAX_SCALE_END):
+        raise ValueError(f"must be [lowest, highest], within ±{MAX_SCALE_END}")
+
+
 Name = Annotated[str, Field(max_length=100), AfterValidator(_plain_name)]
 Text = Annotated[str, Field(max_length=4000, pattern=r"^[^\x00]+$")]
 
@@ -30,8 +39,46 @@ class _Section(BaseModel):
 
 class DatasetSection(_Section):
     name: Name = Field(description="Its name in the results.")
-    path: Text = Field(description="The item file, relative to the study file.")
+    path: Text | None = Field(None, description="The item file, relative to the study file.")
+    source: Text | None = Field(None, description="A public data set, in place of `path`.")
+    ratings: Text | None = Field(None, description="A file of participants' ratings.")
+    scale: Any = Field(
+        None, description="The scale of the ratings in your files: one, or one for each question."
+    )
     limit: int | None = Field(None, ge=1, description="Use only this many items, from the top.")
+    build: bool = Field(True, description="Whether the item builder fills in what items lack.")
+
+    @field_validator("source")
+    @classmethod
+    def _known_source(cls, source: str) -> str:
+        if source not in catalogue():
+            raise ValueError(f"{source} is unknown. These exist: {', '.join(catalogue())}")
+        return source
+
+    @field_validator("scale")
+    @classmethod
+    def _scales(cls, scale: Any) -> Any:
+        for ends in scale.values() if isinstance(scale, dict) else [scale]:
+            _check_ends(ends)
+        return scale
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if self.path and self.source:
+            raise ValueError("give `path` or `source`, not both")
+        if not (self.path or self.source or self.ratings):
+            raise ValueError("needs `path`, `source` or `ratings`")
+        if self.ratings and not self.scale:
+            raise ValueError("`ratings` needs the scale that people answered on: scale = [1, 7]")
+        if self.scale and not (self.path or self.ratings):
+            raise ValueError("a source has its own scales. Remove the key `scale`")
+        return self
+
+    def scales(self, questions: Iterable[str]) -> dict[str, Scale]:
+        listed = (
+            self.scale if isinstance(self.scale, dict) else dict.fromkeys(questions, self.scale)
+        )
+        return {name: (ends[0], ends[1]) for name, ends in listed.items() if ends}
 
 
 class ModelSection(_Section):
@@ -39,6 +86,7 @@ class ModelSection(_Section):
     id: Text = Field(description="A name on the Hugging Face Hub, or a folder.")
     backend: Literal["local"] = Field("local", description="How it is run.")
     group: Name | None = Field(None, description="Models of one group get mean ratings.")
+    rates: bool = Field(True, description="False for a model that is only the judge of the items.")
     revision: Text | None = Field(
         None, description="A branch, tag or commit on the Hub. The default is the latest `main`."
     )
@@ -108,8 +156,7 @@ class QuestionSection(_Section):
     @field_validator("scale")
     @classmethod
     def _two_ends(cls, scale: list[int]) -> list[int]:
-        if len(scale) != 2 or not -MAX_SCALE_END <= scale[0] < scale[1] <= MAX_SCALE_END:
-            raise ValueError(f"must be [lowest, highest], within ±{MAX_SCALE_END}")
+        _check_ends(scale)
         return scale
 
     def question(self) -> Question:
@@ -131,6 +178,7 @@ class Study(_Section):
         min_length=1,
         description="What to ask the models. The default is the seven and all custom questions.",
     )
+    judge: Name | None = Field(None, description="The name of the model that checks the items.")
     datasets: list[DatasetSection] = Field(min_length=1, description="The items.")
     models: list[ModelSection] = Field([], description="With none, people's ratings are analysed.")
     custom_questions: list[QuestionSection] = Field([], description="Questions of your own.")
@@ -151,6 +199,14 @@ class Study(_Section):
         for name in lists["questions"]:
             if name not in known:
                 raise ValueError(f"questions: {name} is unknown. These exist: {', '.join(known)}")
+        for dataset in self.datasets:
+            if unknown := [name for name in dataset.scales(known) if name not in known]:
+                raise ValueError(f"data set {dataset.name}, scale: {unknown[0]} is not a question")
+        if self.judge and self.judge not in lists["models"]:
+            raise ValueError(f"judge: no model has the name {self.judge}")
+        for model in self.models:
+            if not model.rates and model.name != self.judge:
+                raise ValueError(f"model {model.name} neither rates nor is the `judge`")
         return self
 
     def known_questions(self) -> dict[str, Question]:
@@ -159,3 +215,10 @@ class Study(_Section):
     def asked_questions(self) -> list[Question]:
         known = self.known_questions()
         return [known[name] for name in self.questions or known]
+
+    def questions_for(self, model: ModelSection) -> dict[str, list[Question]]:
+        """By their purpose."""
+        return {
+            "rating": self.asked_questions() if model.rates else [],
+            "check": list(judge_questions().values()) if model.name == self.judge else [],
+        }

@@ -20,16 +20,24 @@ log = logging.getLogger("genlake")
 
 @flow(name="genlake-study", flow_run_name="{study}-{run_id}", persist_result=False)
 def study_flow(study: str, run_id: int) -> None:
-    engine = open_lake()
-    with engine.connect() as connection:
-        models = models_of(connection, run_id)
-    for rater, model in models.items():
-        rate_missing(study, run_id, rater, model.batch_tokens)
+    _ask_models(study, run_id)
     try:
         transform(study)
         analyse(study)
     finally:
-        drop_build(engine, study)
+        drop_build(open_lake(), study)
+
+
+@flow(name="genlake-judge", flow_run_name="{study}-{run_id}", persist_result=False)
+def judge_flow(study: str, run_id: int) -> None:
+    _ask_models(study, run_id, "check")
+
+
+def _ask_models(study: str, run_id: int, purpose: str | None = None) -> None:
+    with open_lake().connect() as connection:
+        models = models_of(connection, run_id)
+    for rater, model in models.items():
+        rate_missing(study, run_id, rater, model.batch_tokens, purpose)
 
 
 @task(cache_policy=NO_CACHE)

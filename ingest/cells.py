@@ -2,16 +2,21 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 from ingest.sheets import as_name
-from lake.materials import Question
 
 MAX_CELL_CHARACTERS = 1000
+
+Scale = tuple[float, float]
+"""The lowest and the highest answer."""
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "."}
 _NUMBER = re.compile(r"([+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?) ?(%?)", re.I)
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
+_QUOTES = str.maketrans("’‘“”", "''\"\"")
 _GENERIC_TYPES = {
     "is_a": "is_a",
     "isa": "is_a",
@@ -25,6 +30,7 @@ def text(cell: str) -> str | None:
     if len(cell) > MAX_CELL_CHARACTERS:
         raise ValueError(f"longer than the limit of {MAX_CELL_CHARACTERS:,} characters")
     tidy = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
+    tidy = _FORMULA_GUARD.sub("", tidy)  # as genlake writes it in a CSV file
     if control := next((char for char in tidy if unicodedata.category(char) in ("Cc", "Cs")), None):
         raise ValueError(f"holds the control character {control!r}")
     if _SPREADSHEET_ERROR.fullmatch(tidy):
@@ -45,18 +51,30 @@ def generic_type(cell: str) -> str | None:
     return name and _GENERIC_TYPES[as_name(name)]
 
 
-def rating(cell: str, question: Question) -> float | None:
+def one_of(cell: str, names: Collection[str]) -> str | None:
+    name = phrase(cell)
+    if name is not None and as_name(name) not in names:
+        raise ValueError(f"{name!r} is not one of {', '.join(names)}")
+    return name and as_name(name)
+
+
+def sentence_key(sentence: str) -> str:
+    """The same for spellings that differ only in letter case, quotation marks or the full stop."""
+    return sentence.casefold().translate(_QUOTES).rstrip(". ")
+
+
+def rating(cell: str, scale: Scale) -> float | None:
     """No scale reaches 1,000, so a comma in a rating is always a decimal comma."""
     written = phrase(cell)
     if written is None:
         return None
-    low, high = question.scale_low, question.scale_high
+    low, high = scale
     match = _NUMBER.fullmatch(re.sub("[−–]", "-", written))
     if match is None:
         raise ValueError(f"{written!r} is not a number")
     if match[2] and (low, high) != (0, 100):
-        raise ValueError(f"{written!r} is a percentage, but the scale is {low} to {high}")
+        raise ValueError(f"{written!r} is a percentage, but the scale is {low:g} to {high:g}")
     value = float(match[1].replace(",", "."))
     if not low <= value <= high:
-        raise ValueError(f"{written!r} is off the scale of {low} to {high}")
+        raise ValueError(f"{written!r} is off the scale of {low:g} to {high:g}")
     return value + 0.0  # turns -0.0 into 0.0

@@ -1,4 +1,4 @@
-"""The paper's questions, and how a question is filled in from an item."""
+"""The paper's questions and the judge's, and how a question is filled in from an item."""
 
 import re
 import tomllib
@@ -12,9 +12,23 @@ _PLACEHOLDER = re.compile(r"\{\s*(\w+)\s*\}")
 
 
 def paper_questions() -> dict[str, Question]:
-    entries = tomllib.loads(Path(__file__).with_name("questions.toml").read_text("utf-8"))
+    return _read("questions.toml", "paper")
+
+
+def judge_questions() -> dict[str, Question]:
+    return _read("checks.toml", "judge")
+
+
+def objection(question: Question, answer: int) -> str | None:
+    """What a judge's answer finds wrong. None if it approves."""
+    meanings = dict(re.findall(r'(\d+) = "([^"]+)"', question.instruction))
+    return None if answer == 1 else meanings[str(answer)]
+
+
+def _read(file: str, wording: str) -> dict[str, Question]:
+    entries = tomllib.loads(Path(__file__).with_name(file).read_text("utf-8"))
     return {
-        name: Question(name, "paper", entry["stem"], entry["instruction"], *entry["scale"])
+        name: Question(name, wording, entry["stem"], entry["instruction"], *entry["scale"])
         for name, entry in entries.items()
     }
 

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from flows import orchestrator
+from ingest.sources.files import catalogue
 from lake import server
 from lake.database import open_lake
 
@@ -89,13 +90,19 @@ def prefect_api(postgres):
         yield
 
 
-@pytest.fixture(scope="session")
-def prasada():
-    beside = Path(__file__).parents[2] / "shared" / "data"
-    for folder in (os.environ.get("GENLAKE_DATA_DIR"), beside):
-        if folder and (file := Path(folder, "prasada2013", "items.csv")).exists():
-            return file
-    return pytest.skip("needs prasada2013/items.csv under GENLAKE_DATA_DIR")
+@pytest.fixture
+def public_data(monkeypatch):
+    """Tests never download these, and are skipped without them."""
+    folder = Path(os.environ.get("GENLAKE_DATA_DIR") or Path(__file__).parents[2] / "shared/data")
+    if not all((folder / name).is_dir() for name in [*catalogue(), "prasada2013"]):
+        pytest.skip("needs the public data sets under GENLAKE_DATA_DIR")
+    monkeypatch.setenv("GENLAKE_DATA_DIR", str(folder))
+    return folder
+
+
+@pytest.fixture
+def prasada(public_data):
+    return public_data / "prasada2013" / "items.csv"
 
 
 @pytest.fixture(scope="session")

@@ -13,9 +13,11 @@ Dogs are mammals.,a dog,is a mammal,,is_a
 """
 
 
-def write_study(folder, *, name="ducks", items=ITEMS, models=(), top="", tail=""):
+def write_study(
+    folder, *, name="ducks", items=ITEMS, models=(), top="", dataset="build = false", tail=""
+):
     (folder / f"{name}.csv").write_text(items)
-    text = f'name = "{name}"\n{top}\n[[datasets]]\nname = "mine"\npath = "{name}.csv"\n'
+    text = f'name = "{name}"\n{top}\n[[datasets]]\nname = "mine"\npath = "{name}.csv"\n{dataset}\n'
     for model in models:
         keys = {"name": "tiny", "max_reply_tokens": 2, **model, "id": str(model["id"])}
         text += "[[models]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in keys.items())

@@ -56,7 +56,7 @@ def truth(module_engine, prefect_api, tmp_path_factory):
         for seed, (name, group) in enumerate(GROUPS.items())
     ]
     top = f"questions = {list(SCALES)}"
-    second = '[[datasets]]\nname = "bare"\npath = "bare.csv"\n'
+    second = '[[datasets]]\nname = "bare"\npath = "bare.csv"\nbuild = false\n'
     ITEMS.drop(columns=list(SCALES)).head(12).to_csv(folder / "bare.csv")
     path = write_study(folder, items=ITEMS.to_csv(), models=models, top=top, tail=second)
     plan = make_plan(path)

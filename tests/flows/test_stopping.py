@@ -20,7 +20,12 @@ def running(engine, tiny_folder, tmp_path):
     path = write_study(tmp_path, items=ITEMS, models=models, top='questions = ["acceptability"]')
     command = [GENLAKE, "run", path]
     with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, start_new_session=True
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell's background job passes on its deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         try:
             assert any("left" in line for line in run.stderr)

@@ -9,13 +9,16 @@ from ingest import cells
 from ingest.item_files import read_item_file
 from ingest.questions import paper_questions
 from lake.errors import UserError
-from lake.materials import Entry, Item
+from lake.materials import Entry, HumanRating, Item, Outcome
 
 QUESTIONS = paper_questions()
 C, P = QUESTIONS["cue_validity"], QUESTIONS["prevalence"]
 WANTED = [
-    Entry(Item("Cafés sell tea, mostly.", category="a café"), None, {C: -1.5, P: 75}),
-    Entry(Item("Ducks lay eggs.", generic_type="feature"), None, {C: 3}),
+    Entry(
+        Item("Cafés sell tea, mostly.", category="a café"),
+        human_ratings=(HumanRating(P, 75, 0, 100), HumanRating(C, -1.5, -3, 3)),
+    ),
+    Entry(Item("Ducks lay eggs.", generic_type="feature"), None, (HumanRating(C, 3, -3, 3),)),
 ]
 CLEAN = (
     "sentence,category,generic_type,cue_validity,prevalence\n"
@@ -114,22 +117,35 @@ def test_plain_text_is_a_sentence_a_line(tmp_path):
 
 
 def test_a_repeated_row_and_an_unknown_column_are_reported(tmp_path, caplog):
-    text = "sentence,prevalance\nCats purr.,1\nCats purr.,1\nDogs bark.,1\nOwls hoot.,1\n"
-    dataset = read(tmp_path, text, limit=2)
-    assert [entry.item.sentence for entry in dataset.entries] == ["Cats purr.", "Dogs bark."]
+    text = "sentence,prevalance\nCats purr.,1\nCats purr.,1\nDogs bark.,1\ndogs bark,1\n"
+    sentences = [entry.item.sentence for entry in read(tmp_path, text).entries]
+    assert sentences == ["Cats purr.", "Dogs bark.", "dogs bark"]
+    assert "but for letter case or punctuation, the first in rows 4 and 5" in caplog.text
     assert "the first being row 3" in caplog.text
     assert "ignoring the column prevalance (did you mean prevalence?)" in caplog.text
 
 
-def test_proportions_on_a_percent_scale_are_queried(tmp_path, caplog):
-    read(tmp_path, "sentence,prevalence\nCats purr.,0.9\n")
-    assert "Are they proportions?" in caplog.text
+def test_mean_ratings_may_be_on_a_declared_scale(tmp_path):
+    text = "sentence,cue_validity,prevalence\nCats purr.,6,50\n"
+    [entry] = read(tmp_path, text, scales={"cue_validity": (1, 7)}).entries
+    assert entry.human_ratings == (HumanRating(P, 50, 0, 100), HumanRating(C, 6, 1, 7))
+
+
+def test_a_persons_rejection_stands_but_the_builders_is_tried_again(tmp_path):
+    text = "sentence,status,reason,flag\nA.,Rejected,,\nB.,rejected,no subject found,\nC.,ok,,odd\n"
+    assert [entry.outcome for entry in read(tmp_path, text).entries] == [
+        Outcome("rejected", "rejected in the item file", review="removed"),
+        Outcome(),
+        Outcome(flag="odd"),
+    ]
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("text\nCats purr.\n", "no header row with a column named sentence"),
+        ("sentence,status\nCats purr.,pilot\n", "row 2, column status: 'pilot' is not one of"),
+        ("participant,sentence,question,rating\n", "name it with `ratings`"),
         ("sentence\n\n", "holds no sentences"),
         ("sentence,label\n\n,x\n", "row 3, column sentence: holds no sentence"),
         ("sentence,label,Label\nCats purr.,a,b\n", "two columns named label"),
@@ -165,13 +181,15 @@ def test_a_file_that_is_not_what_its_name_says(tmp_path, name):
 
 @given(st.floats(-3, 3), st.sampled_from(".,"), st.sampled_from("-−"), st.sampled_from(["", "+"]))
 def test_any_spelling_of_a_rating_gives_its_value(value, point, minus, plus):
-    assert cells.rating(f" {value:{plus}} ".replace(".", point).replace("-", minus), C) == value
+    assert (
+        cells.rating(f" {value:{plus}} ".replace(".", point).replace("-", minus), (-3, 3)) == value
+    )
 
 
 @given(st.text() | st.text("0123456789+-.,e% "))
 def test_any_cell_is_on_the_scale_missing_or_refused(cell):
     try:
-        rating = cells.rating(cell, P)
+        rating = cells.rating(cell, (0, 100))
     except ValueError:
         return
     assert rating is None or 0 <= rating <= 100

@@ -3,15 +3,16 @@ import uuid
 
 import psycopg
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import CheckConstraint, text
 
 from lake import tables
-from lake.database import libpq_url, open_lake
+from lake.database import connect, libpq_url, open_lake
 from lake.errors import UserError
 from lake.materials import Item, Rater
-from lake.migrate import ALEMBIC_OPTIONS, migrate
+from lake.migrate import ALEMBIC_OPTIONS, alembic_config, migrate
 from lake.prompts import Prompt
 from lake.queries import query
 from lake.reader import NoReaderError, open_reader
@@ -30,6 +31,32 @@ def test_the_migrations_build_exactly_the_tables_in_the_code(engine):
         for constraint in table.constraints
         if isinstance(constraint, CheckConstraint)
     }
+
+
+def test_a_lake_of_the_first_schema_opens_whole(postgres, monkeypatch):
+    url = new_database(postgres)
+    one = "'00000000-0000-0000-0000-000000000001'"
+    with connect(url).begin() as connection:
+        connection.execute(text("create schema core; create schema marts; create schema report"))
+        command.upgrade(alembic_config(connection), "0001")
+        connection.exec_driver_sql(f"""
+            insert into core.items (id, sentence) values ({one}, 'Ducks lay eggs.');
+            insert into core.datasets values ({one}, 'items.csv');
+            insert into core.dataset_items values ({one}, {one}, 1, null, 'ok', null);
+            insert into core.questions values ({one}, 'q', 'paper', 'Well?', '', -3, 3);
+            insert into core.raters (id, kind) values ({one}, 'human');
+            insert into core.human_ratings values ({one}, {one}, {one}, {one}, 2.5);
+            insert into core.studies values ('s', 's.toml');
+            insert into core.study_datasets values ('s', 'd', {one});
+            insert into core.study_raters values ('s', 'r', {one}, null);
+            insert into core.trials values ('s', 'd', 'r', {one}, {one}, null, 'too long');
+        """)
+    use_database(monkeypatch, url)
+    kept = (
+        "select rating, scale_low, scale_high, participant, purpose, skip_reason "
+        "from core.human_ratings, core.trials"
+    )
+    assert query(open_lake(), kept).rows == [(2.5, -3, 3, None, "rating", "too long")]
 
 
 def test_ids_never_change():

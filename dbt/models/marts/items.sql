@@ -16,5 +16,7 @@ select
     label,
     status,
     reason,
+    flag,
+    review,
     item_id
 from items

@@ -31,8 +31,12 @@ models:
       - name: label
         description: '{{ doc("label") }}'
       - name: status
-        description: ok, repaired or rejected.
+        description: ok, repaired or rejected. Models are not asked about a rejected item.
       - name: reason
         description: Why the status is not ok.
+      - name: flag
+        description: Why a person should look at the item. It is used as it stands until one does.
+      - name: review
+        description: kept, corrected, removed or disputed; NULL if no one has decided.
       - name: item_id
         description: The row of core.items.

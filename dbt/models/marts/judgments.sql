@@ -8,6 +8,7 @@ questions as (
 
 trials as (
     select * from {{ ref('stg_trials') }}
+    where purpose = 'rating'
 ),
 
 human_ratings as (
@@ -29,26 +30,34 @@ answers as (
         coalesce(skip_reason, expected_reason) as expected_reason,
         modal_rating,
         distribution,
-        prompt_id
+        prompt_id,
+        null::bigint as participants
     from trials
     union all
     select
-        dataset,
-        item_id,
-        question_id,
+        human_ratings.dataset,
+        human_ratings.item_id,
+        human_ratings.question_id,
         'human' as rater,
         null as rater_group,
-        avg(rating) as written_rating,
+        avg(human_ratings.rating) filter (
+            where items.review is distinct from 'removed'
+        ) as written_rating,
         null as expected_rating,
         null as valid_mass,
         null as reply,
-        null as written_reason,
+        max('item rejected: ' || items.reason) filter (
+            where items.review = 'removed'
+        ) as written_reason,
         'people have written ratings only' as expected_reason,
         null as modal_rating,
         null as distribution,
-        null as prompt_id
+        null as prompt_id,
+        nullif(count(distinct human_ratings.participant), 0) as participants
     from human_ratings
-    group by dataset, item_id, question_id
+    inner join items
+        on human_ratings.dataset = items.dataset and human_ratings.item_id = items.item_id
+    group by human_ratings.dataset, human_ratings.item_id, human_ratings.question_id
 )
 
 select
@@ -71,7 +80,8 @@ select
     answers.distribution,
     questions.scale_low,
     questions.scale_high,
-    answers.prompt_id
+    answers.prompt_id,
+    answers.participants
 from answers
 inner join items on answers.dataset = items.dataset and answers.item_id = items.item_id
 inner join questions on answers.question_id = questions.question_id

@@ -12,8 +12,8 @@ models:
           name: judgments_are_on_the_scale
           arguments:
             condition: >-
-              written_rating between scale_low and scale_high and expected_rating between
-              scale_low - 1e-9 and scale_high + 1e-9
+              written_rating between scale_low - 1e-9 and scale_high + 1e-9 and expected_rating
+              between scale_low - 1e-9 and scale_high + 1e-9
       - holds:
           name: judgments_say_why_a_rating_is_missing
           arguments:
@@ -40,7 +40,7 @@ models:
       - name: wording
         description: '{{ doc("wording") }}'
       - name: written_rating
-        description: The number in a model's greedy reply; for people, their mean rating.
+        description: The number in a model's greedy reply; for people, their mean on the question's scale.
       - name: expected_rating
         description: The mean of the answer distribution, after dividing by valid_mass.
       - name: valid_mass
@@ -61,3 +61,5 @@ models:
         description: The highest answer.
       - name: prompt_id
         description: The row of core.prompts, which holds the exact text. NULL if nothing was asked.
+      - name: participants
+        description: How many people are behind a human mean. NULL if the data set gives only means.

@@ -3,6 +3,7 @@ sources:
     description: The lake's normalized tables. Their columns are described in the database.
     tables:
       - name: dataset_items
+      - name: datasets
       - name: human_ratings
       - name: items
       - name: judgments

@@ -4,7 +4,11 @@ models:
   - name: stg_questions
     description: One row per wording of a question.
   - name: stg_human_ratings
-    description: One row per human rating in a data set of the study being built.
+    description: >
+      One row per human rating in a data set of the study being built, on its own scale and on the
+      question's.
+  - name: stg_datasets
+    description: One row per data set of the study being built.
   - name: stg_trials
     description: >
       One row per question that the study being built puts to a model about an item, with the

@@ -1,9 +1,22 @@
 select
     study_datasets.dataset,
-    human_ratings.item_id,
-    human_ratings.question_id,
-    human_ratings.rating
+    ratings.item_id,
+    ratings.question_id,
+    ratings.position as answer_number,
+    ratings.participant,
+    ratings.rating as given_rating,
+    ratings.scale_low as given_scale_low,
+    ratings.scale_high as given_scale_high,
+    -- The ends of one scale go to the ends of the other.
+    case
+        when (ratings.scale_low, ratings.scale_high) = (questions.scale_low, questions.scale_high)
+            then ratings.rating
+        else
+            questions.scale_low + (questions.scale_high - questions.scale_low)
+            * ((ratings.rating - ratings.scale_low) / (ratings.scale_high - ratings.scale_low))
+    end as rating
 from {{ source('core', 'study_datasets') }} as study_datasets
-inner join {{ source('core', 'human_ratings') }} as human_ratings
-    on study_datasets.dataset_id = human_ratings.dataset_id
+inner join {{ source('core', 'human_ratings') }} as ratings
+    on study_datasets.dataset_id = ratings.dataset_id
+inner join {{ source('core', 'questions') }} as questions on ratings.question_id = questions.id
 where study_datasets.study = {{ this_study() }}

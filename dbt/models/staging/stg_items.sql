@@ -12,7 +12,9 @@ select
     items.generic_type,
     dataset_items.label,
     dataset_items.status,
-    dataset_items.reason
+    dataset_items.reason,
+    dataset_items.flag,
+    dataset_items.review
 from {{ source('core', 'study_datasets') }} as study_datasets
 inner join {{ source('core', 'dataset_items') }} as dataset_items
     on study_datasets.dataset_id = dataset_items.dataset_id

@@ -3,6 +3,7 @@ select
     trials.item_id,
     trials.question_id,
     trials.rater,
+    trials.purpose,
     study_raters.rater_group,
     trials.prompt_id,
     trials.skip_reason,

@@ -1,0 +1,123 @@
+"""A study's data sets in three stages: as given, as built, and as reviewed."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from sqlalchemy import Engine
+
+from flows.study import DatasetSection, Study
+from ingest.item_files import read_item_file
+from ingest.rating_files import add_rating_file
+from ingest.review import apply_decisions
+from ingest.sources.readers import read_source
+from lake.builds import Built, read_builds, store_builds
+from lake.errors import UserError
+from lake.materials import Dataset, Entry, Item, Outcome
+from lake.reviews import read_decisions
+
+log = logging.getLogger("genlake")
+
+Datasets = dict[str, Dataset]
+
+_BUILDS_PER_COMMIT = 5000
+
+
+def read_datasets(path: Path, study: Study) -> Datasets:
+    return {section.name: _read(path, study, section) for section in study.datasets}
+
+
+def _read(path: Path, study: Study, section: DatasetSection) -> Dataset:
+    def find(name: str) -> Path:
+        file = path.parent / Path(name).expanduser()
+        if not file.is_file():
+            raise UserError(f"{path}: data set {section.name}: there is no file {file}")
+        return file
+
+    questions = study.known_questions()
+    scales = section.scales(questions)
+    dataset = read_source(section.source) if section.source else None
+    if section.path:
+        dataset = read_item_file(find(section.path), questions, scales)
+    if section.ratings:
+        dataset = add_rating_file(find(section.ratings), dataset, questions, scales)
+    assert dataset
+    _warn_of_unused_scales(dataset)
+    return replace(dataset, entries=dataset.entries[: section.limit])
+
+
+def _warn_of_unused_scales(dataset: Dataset) -> None:
+    """Proportions, or answers of 1 to 7, would pass for percentages."""
+    highest: dict[str, float] = defaultdict(float)
+    for given in (given for entry in dataset.entries for given in entry.human_ratings):
+        if given.scale_high == 100:
+            highest[given.question.name] = max(highest[given.question.name], given.rating)
+    for name, rating in highest.items():
+        if 0 < rating <= 10:
+            log.warning(
+                "%s: no %s rating is above %g, but the scale runs to 100. "
+                "If they are on another scale, declare it with `scale`",
+                dataset.source,
+                name,
+                rating,
+            )
+
+
+def built(engine: Engine, study: Study, given: Datasets) -> Datasets:
+    wanted = [section.name for section in study.datasets if section.build]
+    items = {item.id: item for name in wanted for item in incomplete(given[name])}
+    with engine.connect() as connection:
+        stored = read_builds(connection, items)
+    new = build([item for key, item in items.items() if key not in stored])
+    while batch := dict(islice(new, _BUILDS_PER_COMMIT)):
+        with engine.begin() as connection:
+            store_builds(connection, batch)
+        stored |= {item.id: result for item, result in batch.items()}
+    builds = {items[key]: result for key, result in stored.items()}
+    return given | {name: completed(given[name], builds) for name in wanted}
+
+
+def incomplete(dataset: Dataset) -> list[Item]:
+    return [e.item for e in dataset.entries if not e.item.is_complete and not e.outcome.review]
+
+
+def build(items: list[Item]) -> Iterator[tuple[Item, Built]]:
+    if items:
+        log.info("Building %s item(s)", f"{len(items):,}")
+        from ingest.builder.build import build_items  # imports spaCy and torch
+
+        yield from zip(items, build_items(items), strict=True)
+
+
+def completed(dataset: Dataset, builds: Mapping[Item, Built]) -> Dataset:
+    def complete(entry: Entry) -> Entry:
+        if entry.outcome.review or entry.item not in builds:
+            return entry
+        (item, new), old = builds[entry.item], entry.outcome
+        if new.status != "rejected":
+            reason = _joined([old.reason, new.reason])
+            new = Outcome("repaired" if reason else "ok", reason, _joined([old.flag, new.flag]))
+        return replace(entry, item=item, outcome=new)
+
+    return replace(dataset, entries=[complete(entry) for entry in dataset.entries])
+
+
+def _joined(remarks: Iterable[str | None]) -> str | None:
+    parts = (part for remark in remarks if remark for part in remark.split("; "))
+    return "; ".join(dict.fromkeys(parts)) or None
+
+
+def reviewed(engine: Engine, study: Study, given: Datasets, proposed: Datasets) -> Datasets:
+    with engine.connect() as connection:
+        decisions = read_decisions(connection, study.name)
+    present = {entry.item.id for dataset in given.values() for entry in dataset.entries}
+    if lapsed := len(decisions.keys() - present):
+        log.warning(
+            "%d reviewed item(s) have since changed in their file or left the study, "
+            "so the decisions about them are not applied",
+            lapsed,
+        )
+    return {name: apply_decisions(given[name], proposed[name], decisions) for name in given}

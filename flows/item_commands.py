@@ -1,0 +1,92 @@
+"""`genlake items build`."""
+
+import sys
+from collections import Counter
+from dataclasses import asdict, fields
+from pathlib import Path
+
+from flows import datasets, orchestrator
+from flows.study_file import find_study, read_study
+from ingest.item_files import read_item_file
+from ingest.questions import paper_questions
+from ingest.sources.files import catalogue
+from ingest.sources.readers import read_source
+from lake.database import open_lake
+from lake.errors import UserError
+from lake.materials import Dataset, Item
+from lake.queries import Result
+from reporting.formats import write_csv, write_table
+from reporting.sheets import check_target, write_sheet
+
+
+def build_items(name: str, out: Path | None, dataset: str | None, *, force: bool) -> None:
+    orchestrator.set_defaults()
+    path = find_study(name)
+    if out:
+        check_target(out, force=force)
+        if out.resolve() == path.resolve():
+            raise UserError(f"{out}: is the file to be read. Write the items to another")
+    if path.suffix.lower() == ".toml":
+        done = _of_study(path, dataset)
+    elif dataset:
+        raise UserError("--dataset needs a study file")
+    else:
+        named = name in catalogue() and not path.is_file()
+        given = read_source(name) if named else read_item_file(path, paper_questions())
+        done = datasets.completed(given, dict(datasets.build(datasets.incomplete(given))))
+    if out:
+        write_sheet(item_table(done), out)
+    else:
+        write_csv(item_table(done), sys.stdout)
+    write_table(outcome_table(done), sys.stdout if out else sys.stderr, f"Items of {done.source}")
+    if done.citation:
+        print(f"Credit: {done.citation}", file=sys.stderr)
+
+
+def _of_study(path: Path, name: str | None) -> Dataset:
+    study = read_study(path)
+    names = [section.name for section in study.datasets]
+    if name is None and len(names) == 1:
+        [name] = names
+    if name not in names:
+        raise UserError(f"{path}: choose one of its data sets with --dataset: {', '.join(names)}")
+    if study.judge:
+        from flows.run import run_study
+
+        return run_study(path, judge_only=True).datasets[name]
+    given, engine = datasets.read_datasets(path, study), open_lake()
+    return datasets.reviewed(engine, study, given, datasets.built(engine, study, given))[name]
+
+
+def item_table(dataset: Dataset) -> Result:
+    """An item file. Mean ratings are carried over as they were given."""
+    means = [
+        {given.question.name: given.rating for given in e.human_ratings if not given.participant}
+        for e in dataset.entries
+    ]
+    rated = list(dict.fromkeys(name for ratings in means for name in ratings))
+    rows = [
+        (
+            *asdict(entry.item).values(),
+            entry.label,
+            *(entry.outcome.status, entry.outcome.reason, entry.outcome.flag),
+            *map(ratings.get, rated),
+        )
+        for entry, ratings in zip(dataset.entries, means, strict=True)
+    ]
+    names = [column.name for column in fields(Item)]
+    return Result([*names, "label", "status", "reason", "flag", *rated], rows)
+
+
+def outcome_table(dataset: Dataset) -> Result:
+    """An item that had several repairs counts under its first."""
+    sentences: Counter[tuple[str, str]] = Counter()
+    flagged: Counter[tuple[str, str]] = Counter()
+    for outcome in (entry.outcome for entry in dataset.entries):
+        key = (outcome.status, (outcome.reason or "").split("; ")[0])
+        sentences[key] += 1
+        flagged[key] += bool(outcome.flag)
+    order = ["ok", "repaired", "rejected"]
+    keys = sorted(sentences, key=lambda key: (order.index(key[0]), -sentences[key], key))
+    rows = [(*key, sentences[key], flagged[key]) for key in keys]
+    return Result(["status", "reason", "sentences", "flagged"], rows)

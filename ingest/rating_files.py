@@ -1,0 +1,98 @@
+"""A file with a row per participant, sentence and question, added to a data set."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import partial
+from pathlib import Path
+
+from ingest import cells
+from ingest.cells import Scale
+from ingest.item_files import check_sentence
+from ingest.records import Readers, read_records, require_columns
+from ingest.sheets import read_sheet
+from lake.errors import UserError
+from lake.materials import Dataset, Entry, HumanRating, Item, Question
+
+log = logging.getLogger("genlake")
+
+_COLUMNS = ("participant", "sentence", "question", "rating")
+
+
+def add_rating_file(
+    path: Path,
+    dataset: Dataset | None,
+    questions: Mapping[str, Question],
+    scales: Mapping[str, Scale],
+) -> Dataset:
+    """Without a data set, the items are the file's sentences."""
+    entries = {entry.item.sentence: entry for entry in dataset.entries} if dataset else {}
+    spellings = {cells.sentence_key(sentence): sentence for sentence in reversed(entries)}
+    taken = {given.question.name for entry in entries.values() for given in entry.human_ratings}
+    ratings = defaultdict(list)
+    for place, sentence, given in _read(path, questions, scales, _last_participant(dataset)):
+        if sentence not in entries:
+            if dataset and cells.sentence_key(sentence) not in spellings:
+                hint = "".join(f" Is it {c!r}?" for c in get_close_matches(sentence, entries, 1))
+                raise UserError(f"{place}, column sentence: {sentence!r} is not an item.{hint}")
+            sentence = spellings.setdefault(cells.sentence_key(sentence), sentence)
+            entries.setdefault(sentence, Entry(Item(sentence)))
+        if given and dataset and given.question.name in taken:
+            raise UserError(
+                f"{place}, column question: {dataset.source} has ratings of "
+                f"{given.question.name} too. Keep them in one place"
+            )
+        if given:
+            ratings[sentence].append(given)
+    if not ratings:
+        raise UserError(f"{path}: holds no ratings")
+    trials = Counter((s, r.question, r.participant) for s in ratings for r in ratings[s])
+    if repeated := [sentence for (sentence, _, _), count in trials.items() if count > 1]:
+        notice = "%s: in %d case(s), such as %r, a participant answered twice. Each answer counts"
+        log.warning(notice, path, len(repeated), repeated[0])
+    rated = [replace(e, human_ratings=(*e.human_ratings, *ratings[s])) for s, e in entries.items()]
+    return replace(dataset, entries=rated) if dataset else Dataset(path.name, rated)
+
+
+def _last_participant(dataset: Dataset | None) -> int:
+    entries = dataset.entries if dataset else []
+    return max((given.participant or 0 for e in entries for given in e.human_ratings), default=0)
+
+
+def _read(
+    path: Path, questions: Mapping[str, Question], scales: Mapping[str, Scale], last: int
+) -> Iterator[tuple[str, str, HumanRating | None]]:
+    """Participants are numbered on from `last`, so that their names or ids are never stored."""
+    sheet = read_sheet(path, "sentence")
+    require_columns(path, sheet, _COLUMNS)
+    readers: Readers = {
+        "participant": cells.text,
+        "sentence": cells.phrase,
+        "question": partial(cells.one_of, names=questions),
+        "rating": cells.phrase,
+    }
+    numbers: dict[str, int] = {}
+    unanswered = 0
+    for number, values in read_records(path, sheet, readers):
+        place = f"{path}, row {number}"
+        check_sentence(place, values.get("sentence", ""))
+        if empty := [name for name in ("participant", "question") if name not in values]:
+            raise UserError(f"{place}, column {empty[0]}: is empty")
+        name = values["question"]
+        if name not in scales:
+            raise UserError(f"{place}, column question: the study's `scale` has none for {name}")
+        try:
+            rating = cells.rating(values.get("rating", ""), scales[name])
+        except ValueError as error:
+            raise UserError(f"{place}, column rating: {error}") from None
+        participant = numbers.setdefault(values["participant"], last + len(numbers) + 1)
+        if rating is None:
+            unanswered += 1
+            yield place, values["sentence"], None
+        else:
+            given = HumanRating(questions[name], rating, *scales[name], participant)
+            yield place, values["sentence"], given
+    if unanswered:
+        log.warning("%s: %d row(s) have no rating", path, unanswered)

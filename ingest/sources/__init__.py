@@ -1,0 +1,1 @@
+"""Public data sets that a study names with `source`."""

@@ -1,0 +1,51 @@
+"""A source's files: those under GENLAKE_DATA_DIR as they are, or else its authors' own."""
+
+import logging
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lake import settings
+from lake.errors import UserError
+
+log = logging.getLogger("genlake")
+
+GITHUB_FILES = "https://raw.githubusercontent.com"
+
+
+@cache
+def catalogue() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("sources.toml").read_text("utf-8"))
+
+
+def source_files(name: str) -> list[Path]:
+    """In the catalogue's order."""
+    return [_own(name, path) or _download(name, path) for path in catalogue()[name]["files"]]
+
+
+def _own(name: str, path: str) -> Path | None:
+    folder = settings.data_dir()
+    return file if folder and (file := folder / name / Path(path).name).is_file() else None
+
+
+def _download(name: str, path: str) -> Path:
+    import pooch
+
+    source, file = catalogue()[name], Path(path).name
+    url = f"{GITHUB_FILES}/{source['repository']}/{source['commit']}/{path}"
+    folder = settings.downloads() / "data" / name
+    if not (folder / file).exists():
+        log.info("Downloading %s", url)
+    pooch.get_logger().setLevel(logging.WARNING)
+    try:
+        return Path(pooch.retrieve(url, f"sha256:{source['files'][path]}", file, folder))
+    except ValueError:
+        problem = "its SHA-256 is not the pinned one"
+    except OSError as error:
+        response = getattr(error, "response", None)
+        problem = type(error).__name__ if response is None else f"HTTP {response.status_code}"
+    raise UserError(
+        f"cannot download {url}: {problem}. "
+        f"If you have the file, put it at {name}/{file} under GENLAKE_DATA_DIR"
+    )

@@ -1,0 +1,153 @@
+"""Each source's files to items and participants' ratings."""
+
+import csv
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ingest import cells
+from ingest.cells import Scale
+from ingest.questions import paper_questions
+from ingest.sources.files import catalogue, source_files
+from lake.errors import UserError
+from lake.materials import Dataset, Entry, HumanRating, Item, Question
+
+log = logging.getLogger("genlake")
+
+# Only people were asked these, so they have a description in place of a prompt.
+_PRINCIPLED = Question(
+    "principled_connection", "source", "Has it this property by virtue of its kind?", "", -3, 3
+)
+_IMPLIED = Question(
+    "implied_prevalence", "source", "Given the generic, what share has the property?", "", 0, 100
+)
+
+
+class _Entries:
+    """Gathers trials by sentence, and numbers the participants so that their ids are not kept."""
+
+    def __init__(self) -> None:
+        self.items: dict[str, tuple[Item, str | None]] = {}
+        self.ratings: dict[str, list[HumanRating]] = defaultdict(list)
+        self.participants: dict[object, int] = {}
+
+    def add(self, sentence: str, label: str | None = None, **phrases: str) -> str:
+        item = Item(cells.text(sentence) or "", **{k: cells.text(v) for k, v in phrases.items()})
+        self.items.setdefault(item.sentence, (item, label))
+        return item.sentence
+
+    def rate(self, sentence: str, who: object, question: Question, cell: str, scale: Scale) -> None:
+        if (rating := cells.rating(cell, scale)) is not None:
+            number = self.participants.setdefault(who, len(self.participants) + 1)
+            self.ratings[sentence].append(HumanRating(question, rating, *scale, number))
+
+
+def read_source(name: str) -> Dataset:
+    files, found = source_files(name), _Entries()
+    try:
+        _READERS[name](found, *files)
+        if not found.items:
+            raise ValueError("no items")
+    except (LookupError, ValueError, TypeError, csv.Error, OSError) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise UserError(f"{files[0].parent}: its files are not {name}'s ({cause})") from None
+    entries = [
+        Entry(item, label, tuple(found.ratings[sentence]))
+        for sentence, (item, label) in found.items.items()
+    ]
+    return Dataset(name, entries, catalogue()[name]["citation"])
+
+
+def _rows(
+    file: Path, delimiter: str = ",", names: list[str] | None = None
+) -> Iterator[dict[str, str]]:
+    with file.open(encoding="utf-8-sig", newline="") as lines:
+        yield from csv.DictReader(lines, names, delimiter=delimiter, restval="")
+
+
+def _congen(found: _Entries, file: Path) -> None:
+    generics = [row for row in _rows(file) if row["original_quantifier"] == "gen"]
+    for row in generics:
+        found.add(row["text"], row["source"])
+    if repeats := len(generics) - len(found.items):
+        log.info("congen: left out %d repeated sentence(s)", repeats)
+
+
+def _collacciani(found: _Entries, file: Path) -> None:
+    for row in _rows(file, "\t", ["sentence", "label", "subject"]):
+        found.add(row["sentence"], row["label"], subject=row["subject"])
+
+
+def _tessler(found: _Entries, endorsed: Path, catches: Path, priors: Path, cues: Path) -> None:
+    """Three experiments, each with participants of its own."""
+    questions = paper_questions()
+    attentive = {row["workerid"] for row in _rows(catches) if row["pass"] == "1"}
+    features = {
+        _as_plural(_mended(row["property"])): _mended(row["property"]) for row in _rows(cues)
+    }
+    for row in _rows(endorsed):
+        subject, predicate = row["Category"], _mended(row["Property"])
+        phrases = {"subject": subject, "predicate": predicate, "feature": features[predicate]}
+        sentence = found.add(_mended(row["sentence"]), None, **phrases)
+        if row["workerid"] in attentive:
+            agrees = {"agree-key": "1", "disagree-key": "0"}[row["response"]]
+            who = (endorsed, row["workerid"])
+            found.rate(sentence, who, questions["acceptability"], agrees, (0, 1))
+    # Both files also pair kinds and properties that are not among the generics.
+    for row in _rows(priors):
+        if (sentence := f"{row['Category']} {_mended(row['Property'])}.") in found.items:
+            who = (priors, row["workerid"])
+            found.rate(sentence, who, questions["prevalence"], row["prevalence"], (0, 100))
+    for row in _rows(cues):
+        sentence = f"{row['category'].capitalize()}s {_as_plural(_mended(row['property']))}."
+        if sentence in found.items:
+            who = (cues, row["workerid"])
+            found.rate(sentence, who, questions["cue_validity"], row["response"], (0, 1))
+
+
+def _mended(text: str) -> str:
+    return text.replace("dont ", "don't ").replace("&quotechart", "'t")
+
+
+def _as_plural(feature: str) -> str:
+    """Tessler and Goodman's cue-validity file words each property for one animal."""
+    verb, _, rest = feature.partition(" ")
+    verbs = {"is": "are", "has": "have", "doesn't": "don't", "carries": "carry"}
+    objects = {"a mane": "manes", "a pouch": "pouches"}
+    return f"{verbs.get(verb, verb.removesuffix('s'))} {objects.get(rest, rest)}"
+
+
+def _vanparidon(found: _Entries, file: Path) -> None:
+    paper = paper_questions()
+    questions = {
+        "generic": paper["acceptability"],
+        "prevalence": paper["prevalence"],
+        "cue_validity": paper["cue_validity"],
+        "by_virtue_of": _PRINCIPLED,
+    }
+    for row in _rows(file):
+        subject = row["subject"].strip()
+        predicate = row["property"].strip().removeprefix(f"{subject} ")  # "snow snow falls"
+        subject = subject[0].upper() + subject[1:]
+        sentence = f"{subject} {predicate}."
+        sentence = found.add(sentence, row["type"], subject=subject, predicate=predicate)
+        for column, question in questions.items():
+            found.rate(sentence, row["pp"], question, row[column], (0, 1))
+
+
+def _cimpian(found: _Entries, file: Path) -> None:
+    for row in _rows(file, "\t"):
+        subject = row["stim_category"].capitalize()
+        predicate = f"have {row['stim_color']} {row['stim_part']}"
+        sentence = found.add(f"{subject} {predicate}.", subject=subject, predicate=predicate)
+        found.rate(sentence, row["workerid"], _IMPLIED, row["response"], (0, 100))
+
+
+_READERS: dict[str, Callable[..., None]] = {
+    "congen": _congen,
+    "collacciani2023": _collacciani,
+    "tessler2019": _tessler,
+    "vanparidon2023": _vanparidon,
+    "cimpian-replication": _cimpian,
+}

@@ -1,0 +1,88 @@
+import hashlib
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+
+import pytest
+
+from ingest.sources import files
+from ingest.sources.readers import read_source
+from lake.errors import UserError
+
+NAME = "vanparidon2023"
+MADE_UP = """pp,type,item,subject,property,by_virtue_of,cue_validity,generic,prevalence
+WORKER-Z,principled,,owls, hoot,,,0.5,
+WORKER-A,statistical,,sleet, sleet falls,1.0,,,
+"""
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """The file that a server on loopback offers in place of the authors' repository."""
+    source = files.catalogue()[NAME]
+    [path] = source["files"]
+    file = tmp_path / "site" / source["repository"] / source["commit"] / path
+    file.parent.mkdir(parents=True)
+    file.write_text(MADE_UP)
+    monkeypatch.setitem(source["files"], path, hashlib.sha256(file.read_bytes()).hexdigest())
+    monkeypatch.delenv("GENLAKE_DATA_DIR", raising=False)
+    monkeypatch.setattr("lake.settings.downloads", lambda: tmp_path / "cache")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setattr(files, "GITHUB_FILES", f"http://127.0.0.1:{server.server_port}")
+        yield file
+        server.shutdown()
+
+
+def test_a_source_is_downloaded_once_and_its_workers_are_renumbered(served):
+    dataset = read_source(NAME)
+    assert [
+        (e.item.sentence, e.label, given.question.name, given.rating, given.participant)
+        for e in dataset.entries
+        for given in e.human_ratings
+    ] == [
+        ("Owls hoot.", "principled", "acceptability", 0.5, 1),
+        ("Sleet falls.", "statistical", "principled_connection", 1, 2),
+    ]
+    assert "van Paridon" in dataset.citation
+    served.unlink()
+    assert read_source(NAME) == dataset
+
+
+def test_a_changed_or_missing_download_is_refused_and_not_kept(served, tmp_path):
+    served.write_text(MADE_UP.replace("0.5", "0.6"))
+    with pytest.raises(UserError, match="SHA-256 is not the pinned one"):
+        read_source(NAME)
+    served.unlink()
+    with pytest.raises(UserError, match=r"HTTP 404.*GENLAKE_DATA_DIR"):
+        read_source(NAME)
+    assert not [file for file in (tmp_path / "cache").rglob("*") if file.is_file()]
+
+
+def test_a_users_copy_is_taken_as_it_is(served, tmp_path, monkeypatch):
+    monkeypatch.setenv("GENLAKE_DATA_DIR", str(tmp_path))
+    (tmp_path / NAME).mkdir()
+    (tmp_path / NAME / served.name).write_text(MADE_UP.replace("owls", "doves"))
+    assert read_source(NAME).entries[0].item.sentence == "Doves hoot."
+    (tmp_path / NAME / served.name).write_text("a,b\n1,2\n")
+    with pytest.raises(UserError, match="not vanparidon2023's"):
+        read_source(NAME)
+
+
+def test_the_pinned_hashes_are_those_of_the_published_files(public_data):
+    for name in files.catalogue().keys() - {NAME}:  # its copy may have the workers' ids replaced
+        for path, digest in files.catalogue()[name]["files"].items():
+            contents = (public_data / name / Path(path).name).read_bytes()
+            assert hashlib.sha256(contents).hexdigest() == digest
+
+
+@pytest.mark.usefixtures("public_data")
+def test_the_sources_without_reference_statistics_have_their_published_counts():
+    labels = [entry.label for entry in read_source("collacciani2023").entries]
+    assert [labels.count(name) for name in ("quasidef", "character", "invirtue")] == [84, 82, 41]
+    kinds = read_source("cimpian-replication").entries
+    ratings = [given.rating for entry in kinds for given in entry.human_ratings]
+    assert (len(kinds), len(ratings), round(sum(ratings) / 900, 1)) == (30, 900, 88.3)
+    assert kinds[0].item.sentence == "Krivels have pink teeth."
