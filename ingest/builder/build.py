@@ -95,6 +95,8 @@ def _given_clause(draft: _Draft, doc: Doc) -> Clause | None:
         tidying.without_ending(tidying.readable(text or ""))
         for text in (draft.given.subject, draft.given.predicate)
     )
+    if not tidying.without_ending(doc.text).lower().endswith(predicate.lower()):
+        draft.findings_for("feature").doubt("the given predicate does not end the sentence")
     if subject and (match := re.search(rf"(?<!\w){re.escape(subject)}(?!\w)", doc.text, re.I)):
         return clause_at(doc, *match.span())
     if predicate and (match := re.search(rf" {re.escape(predicate)}(?!\w)", doc.text, re.I)):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from spacy.tokens import Span
+from spacy.tokens import Span, Token
 
 from ingest.builder import findings, wordnet, words
 from ingest.builder.clause import Clause, core
@@ -28,7 +28,7 @@ def build_category(clause: Clause, found: Findings) -> Category:
         _check_mass(phrase)
     rewrite = Rewrite(subject, found)
     start = 0
-    while phrase[start].lower_ in DETERMINERS and start + 1 < len(phrase):
+    while _is_determiner(phrase[start], phrase) and start + 1 < len(phrase):
         if len(phrase[start]) == 1 and plural:
             break  # "A levels"
         rewrite.texts[phrase[start].i] = ""
@@ -40,15 +40,25 @@ def build_category(clause: Clause, found: Findings) -> Category:
     if worded and not any(token.is_alpha for token in subject.doc[: worded[0].i]):
         rewrite.texts[worded[0].i] = words.uncapitalised([token.text for token in worded])
         head = worded[-1]
-        if rewrite.texts[worded[0].i].islower() and words.can_be(head.text, "NOUN"):
+        if (
+            rewrite.texts[worded[0].i].islower()
+            and len(worded) == 2
+            and words.can_be(head.text, "NOUN")
+        ):
             rewrite.texts[head.i] = words.uncapitalised([head.text])  # "Comic Books"
     if plural:
         _name_members(rewrite, phrase)
         rewrite.agree_relative(phrase[-1])
         rewrite.texts |= {token.i: "its" for token in subject[1:] if token.text == "their"}
-    if len(subject) > len(phrase) + start + 1 or any(t.tag_ in ("POS", "CD") for t in phrase):
+    odd = phrase[0].lower_ == "even" or any(token.tag_ in ("POS", "CD") for token in phrase)
+    if odd or len(subject) > len(phrase) + start + 1:
         found.doubt("the subject is complex")
     return Category(rewrite.text().rstrip(",-– "), plural)
+
+
+def _is_determiner(token: Token, phrase: Span) -> bool:
+    focus = token.lower_ in ("only", "not", "just", "almost", "nearly") and token == phrase[0]
+    return focus or token.lower_ in DETERMINERS
 
 
 def _check_noun(phrase: Span, verb: str | None) -> None:

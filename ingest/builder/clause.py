@@ -11,7 +11,7 @@ from spacy.tokens import Doc, Span, Token
 
 from ingest.builder import findings, words
 from ingest.builder.findings import Findings, RejectionError
-from ingest.builder.lexicon import AUXILIARIES, MODALS, PREPOSITIONS, RELATIVES
+from ingest.builder.lexicon import AUXILIARIES, DETERMINERS, MODALS, PREPOSITIONS, RELATIVES
 
 _JOINS = {*RELATIVES, "and", "or", "but", "because", "if", "when", "while", "to", "so", "as", ","}
 _SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
@@ -43,7 +43,7 @@ def find_clause(doc: Doc, found: Findings) -> Clause:
         clause, sure = guess, parsed is not None and guess.verb == parsed.verb
     else:
         raise RejectionError(findings.NO_SUBJECT)
-    if not sure:
+    if not sure or (clause is lexical and words.is_mostly_adjective(clause.verb.text)):
         found.doubt("the subject may end elsewhere")
     return clause
 
@@ -51,11 +51,20 @@ def find_clause(doc: Doc, found: Findings) -> Clause:
 def _opening(doc: Doc) -> int:
     """How many tokens come before the subject, as in "In winter, bears hibernate"."""
     first = doc[0]
+    if len(doc) > 3 and doc[1].text != "," and _modifies_sentence(first):
+        return 1
     opens = first.lower_ in {*PREPOSITIONS, *_JOINS} or first.pos_ in ("ADV", "SCONJ", "INTJ")
     comma = next((token.i for token in doc[:-1] if token.text == ","), None)
     if not opens or comma is None:
         return 0
     return comma + 1 if first.lower_ in _JOINS or not _lexical(doc[:comma], 0) else 0
+
+
+def _modifies_sentence(word: Token) -> bool:
+    """As in "Generally birds fly", but not "Naturally occurring salts dissolve"."""
+    adverb = words.is_adverb(word.text) and not words.can_be(word.text, "ADJ")
+    quantifies = word.lower_ in {*DETERMINERS, "not", "either", "neither"}
+    return adverb and not quantifies and word.nbor().pos_ in ("NOUN", "PROPN", "DET")
 
 
 def clause_at(doc: Doc, start: int, end: int) -> Clause:
@@ -178,7 +187,9 @@ def _agrees(clause: Clause) -> bool:
 
 
 def _outweighs(parsed: Clause, lexical: Clause) -> bool:
-    if not _agrees(parsed):
+    if not _agrees(parsed) or (
+        words.is_plural(parsed.verb.text) and not words.verb_number(parsed.verb.text)
+    ):
         return False
     if parsed.verb.i < lexical.verb.i:
         return parsed.verb.tag_ not in ("VBD", "VBN")  # "Grass fed cattle eat hay"

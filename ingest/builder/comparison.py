@@ -10,6 +10,7 @@ import numpy as np
 
 from ingest.builder import wordnet, words
 from ingest.builder.findings import Findings
+from ingest.builder.lexicon import UNCOUNTED
 from ingest.builder.wordnet import Sense
 from lake.errors import UserError
 
@@ -24,6 +25,7 @@ _FILES = (
     *("tokenizer.json", "tokenizer_config.json", "model.safetensors"),
 )
 _VAGUE_DEPTH = 3
+_LIVING = ("noun.animal", "noun.plant")
 
 
 @dataclass(frozen=True)
@@ -93,13 +95,18 @@ def _comparison(request: Request, vectors: dict[str, Any]) -> str | None:
         return None
     if kind.max_depth() <= _VAGUE_DEPTH:
         request.found.doubt("the comparison is very broad")
-    elif {kind} != {kind_with(SENSE_MARGIN / 2), kind_with(np.inf)}:
+    elif {kind} != {kind_with(SENSE_MARGIN / 2), kind_with(np.inf)} or _is_rivalled(request, kind):
         request.found.doubt("the comparison may be for another sense")
     name = _usual_word(kind).name().replace("_", " ")
     head = name.split()[-1]
-    return (
-        name if words.is_plural(head) or words.is_mass(head, bare=False) else words.one(name, head)
-    )
+    uncounted = words.is_plural(head) or words.is_mass(head, bare=False)
+    return name if uncounted and head not in UNCOUNTED else words.one(name, head)
+
+
+def _is_rivalled(request: Request, kind: Sense) -> bool:
+    """Whether the word also names an animal or plant outside `kind`, as crane and cherry do."""
+    living = [sense for sense in wordnet.noun_senses(request.kind) if sense.lexname() in _LIVING]
+    return bool(living) and not any(kind in _ancestors(sense) for sense in living)
 
 
 @cache

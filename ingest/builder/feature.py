@@ -1,6 +1,7 @@
 """A predicate as it is said of one member: "lay their eggs" to "lays its eggs"."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 
 from spacy.tokens import Doc, Token
 
@@ -20,6 +21,7 @@ from ingest.builder.verbs import finite_verb, main_verb, subject_of
 
 _BEFORE_ARTICLE = {"as", "not", "n't", "either", "both", "just", "only"}
 _NOT_IN_BARE_PHRASE = ("ADP", "SCONJ", "CCONJ", "PART", "NUM", "DET", "PRON")
+_POSSESSING = ("have", "wear", "lack", "need", "grow", "possess")
 _SINGULAR_PRONOUNS = {
     "they": "it",
     "them": "it",
@@ -60,6 +62,14 @@ def build_feature(doc: Doc, plural: bool, people: bool, found: Findings) -> Feat
     if verb.lower_ in BE and main_verb(verb).tag_ == "VBG":
         found.doubt("the predicate may name a kind or an action")
     is_a = complements and verb.lower_ in BE and main_verb(verb).lower_ not in PASSIVES_WITH_OBJECT
+    if verb.lower_ == "are" and not complements:
+        stretch = takewhile(lambda t: t.pos_ not in ("ADP", "SCONJ", "PART", "NUM"), doc[verb.i :])
+        if any(words.is_plural(token.text) for token in stretch):
+            found.doubt("the predicate may name a kind")
+    if is_a and plural and rewrite.texts[complements[0].i] == complements[0].text:
+        bare = not any(t.dep_ in ("det", "poss") for t in complements[0].lefts)
+        if bare and _first_word(complements[0]) == complements[0]:
+            found.doubt("the predicate may name a kind or a material")  # "are leather"
     return Feature(rewrite.text(), _kind(complements[0]) if is_a else None)
 
 
@@ -113,15 +123,20 @@ def _adjectival(token: Token) -> bool:
 
 
 def _roles(verb: Token) -> list[Token]:
-    """The noun of "work as antioxidants"."""
+    """The noun of "work as antioxidants", "grow into dogs" or "make good pets"."""
+    if verb.lower_ == "make":
+        objects = (t for t in verb.rights if t.dep_ == "dobj")
+        return [t for t in objects if t.nbor(-1).lower_ in ("good", "great", "bad", "poor")]
     if any(t.dep_ == "dobj" for t in verb.rights):
         return []
-    roles = (t for t in verb.rights if t.lower_ == "as" and t.dep_ == "prep" and t.i == verb.i + 1)
+    links = ("as", "into") if verb.lower_ in ("grow", "turn", "develop", "mature") else ("as",)
+    roles = (t for t in verb.rights if t.lower_ in links and t.dep_ == "prep" and t.i == verb.i + 1)
     return [noun for role in roles for noun in role.rights if noun.dep_ == "pobj"]
 
 
 def _name_one(rewrite: Rewrite, noun: Token) -> None:
-    counted = words.is_plural(noun.text) or words.is_own_plural(noun.text)
+    herd = words.is_own_plural(noun.text) and not words.is_mass(noun.text, bare=False)
+    counted = words.is_plural(noun.text) or herd or noun.lower_ in ("species", "aircraft")
     first = _first_word(noun)
     if not counted or any(t.dep_ == "nummod" and t.i == first.i for t in noun.lefts):
         return
@@ -150,7 +165,7 @@ def _first_word(noun: Token) -> Token:
         inside = noun.is_ancestor(before) and before.dep_ != "preconj"
         joins = before.lower_ in LINKING_VERBS | PASSIVES_WITH_OBJECT | _BEFORE_ARTICLE
         modifier = before.pos_ in ("ADJ", "NOUN", "PROPN") or before.tag_ in ("VBN", "VBG")
-        stray = modifier and before.dep_ not in ("attr", "conj")
+        stray = modifier and before.dep_ != "conj" and not words.is_plural(before.text)
         adverb = words.is_adverb(before.text) and not words.can_be(before.text, "ADJ")
         sentential = adverb and before.head == noun
         if joins or sentential or not (inside or stray or _grades_participle(before)):
@@ -176,7 +191,7 @@ def _kind(noun: Token) -> str:
 
 def _possessions(rewrite: Rewrite, verb: Token) -> None:
     """A lion has a mane but a bird has wings, and the sentence does not tell which."""
-    objects = [t for t in verb.rights if t.dep_ == "dobj" and verb.lower_ in ("have", "wear")]
+    objects = [t for t in verb.rights if t.dep_ == "dobj" and verb.lower_ in _POSSESSING]
     for noun in [each for first in objects for each in (first, *first.conjuncts)]:
         counted = any(t.dep_ in ("det", "nummod", "poss") for t in noun.lefts)
         if counted or not words.is_plural(noun.text):
@@ -185,7 +200,7 @@ def _possessions(rewrite: Rewrite, verb: Token) -> None:
             t.lower_ in SEVERAL for t in noun.lefts
         ):
             rewrite.with_article(_first_word(noun), noun)
-        else:
+        elif verb.lower_ != "need":
             rewrite.found.doubt("a member may have one of these, or several")
 
 

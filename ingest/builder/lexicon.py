@@ -38,13 +38,27 @@ _PAIRS = _words(
 UNITS = {**dict.fromkeys(_PAIRS, "pair"), "cattle": "head", "clothes": "piece"}
 """What a noun without a singular is counted in."""
 
+_PIECES = _words(
+    "clothing cutlery equipment footwear furniture jewellery jewelry luggage machinery"
+)
+UNCOUNTED = {**dict.fromkeys(_PIECES, "piece"), "livestock": "head", "poultry": "head"}
+"""The same for mass nouns whose members can be told apart."""
+
 MEMBERS = {"people": "person", "police": "police officer", "dice": "die"}
 
 ONE_EACH = _words(
-    "abdomen backbone beak belly body brain chin diet face father forehead genome head heart life",
-    "lifespan liver mane mother mouth neck nose nucleus pouch skeleton skull snout stomach tail",
-    "throat tongue trunk udder",
+    "abdomen back backbone beak belly bladder body brain chest chin face forehead gizzard head",
+    "heart liver mane mouth neck nose nucleus penis pouch skeleton skin skull snout stomach",
+    "tail throat tongue torso trunk udder uterus womb diet genome life lifespan mind personality",
+    "voice father husband mother spouse wife",
 )
 """What an individual has just one of."""
 
-OF_GROUPS = ("each other", "one another", "together", "extinct", "widespread", "endangered")
+OF_GROUPS = (
+    *("each other", "one another", "come in", "are common", "are rare", "in common"),
+    *_words(
+        "abundant alike diverse endangered evolve evolved extinct numerous outnumber plentiful"
+    ),
+    *_words("scarce together vary widespread"),
+)
+"""What is said of a kind or of several members, and not of one."""

@@ -31,6 +31,8 @@ def coordinated(verb: Token, span: Span, found: Findings) -> Iterator[Token]:
         ):
             found.doubt("a verb's agreement is uncertain")
             yield token
+        elif not helped and _ends_phrase(token) and _before_conjunction(token).head == main:
+            found.doubt("a verb's agreement is uncertain")
 
 
 def _missed(token: Token, verb: Token) -> bool:
@@ -44,14 +46,24 @@ def _missed(token: Token, verb: Token) -> bool:
         return True
     if token.dep_ in ("compound", "amod") and _first_conjunct(token.head).head == verb:
         return words.is_mostly_verb(token.text)  # "have eight legs and spin webs"
+    if _ends_phrase(token) and not words.is_plural(token.text):
+        # After a plural, a noun would be plural or mass: "lay eggs and quack".
+        countable = not words.is_mass(token.text, bare=True) and not words.is_own_plural(token.text)
+        if words.is_mostly_verb(token.text) or (countable and words.is_plural(before.text)):
+            return before.head == main_verb(verb) and not words.can_be(token.text, "ADJ")
     following = [later.tag_ for later in token.doc[token.i + 1 : token.i + 3]]
     if verb.lower_ == "are" and following == ["TO", "VB"]:
         return True  # "are proteins and work to keep us healthy"
     return token.pos_ != "ADP" and following[:1] in (["DT"], ["PRP$"], ["PRP"])
 
 
+def _ends_phrase(token: Token) -> bool:
+    return token.i + 1 == len(token.doc) or token.nbor().pos_ in ("PUNCT", "ADP", "ADV")
+
+
 def main_verb(verb: Token) -> Token:
-    return verb.head if verb.dep_ in ("aux", "auxpass") else verb
+    helps = verb.dep_ in ("aux", "auxpass") and verb.head.tag_ != "NNS"
+    return verb.head if helps else verb
 
 
 def finite_verb(verb: Token) -> Token:

@@ -14,6 +14,7 @@ from ingest.builder.lexicon import (
     MODALS,
     PREPOSITIONS,
     SINGULAR_OF_AUXILIARY,
+    UNCOUNTED,
     UNITS,
 )
 
@@ -35,8 +36,16 @@ def is_unknown(word: str) -> bool:
 
 
 def is_mostly_verb(word: str) -> bool:
+    return _is_mostly(word, "v")
+
+
+def is_mostly_adjective(word: str) -> bool:
+    return _is_mostly(word, "as")  # WordNet has head adjectives and their satellites
+
+
+def _is_mostly(word: str, parts_of_speech: str) -> bool:
     counts = [(wordnet.count(entry), entry.synset().pos()) for entry in wordnet.lemmas(word)]
-    return sum(count if pos == "v" else -count for count, pos in counts) > 0
+    return sum(count if pos in parts_of_speech else -count for count, pos in counts) > 0
 
 
 def is_adverb(word: str) -> bool:
@@ -116,7 +125,7 @@ def is_plural(noun: str) -> bool:
 def is_own_plural(noun: str) -> bool:
     """sheep, species, fish."""
     low = noun.lower()
-    if not low.isalpha() or is_plural(low):
+    if not low.isalpha() or is_plural(low) or low in UNCOUNTED:
         return False
     plurals = getAllInflections(low, "NOUN").get("NNS", ())
     game = low in plurals and "noun.animal" in wordnet.topics(low)[:1] and _plural_ratio(low) < 0.3
@@ -137,6 +146,8 @@ def is_mass(noun: str, *, bare: bool) -> bool:
     """
     low = noun.lower().rpartition("-")[2]
     plurals = getAllInflections(low, "NOUN").get("NNS", ())
+    if not bare and is_own_plural(low) and "noun.animal" in wordnet.topics(low):
+        return False  # a fish
     if not low.isalpha() or plurals[:1] == (low,):
         return True
     ratio = _plural_ratio(low)
@@ -149,7 +160,7 @@ def is_mass(noun: str, *, bare: bool) -> bool:
 
 def one(phrase: str, head: str) -> str:
     """One member: a duck, an elk, a pair of scissors."""
-    if unit := UNITS.get(head.lower()):
+    if unit := UNITS.get(head.lower()) or UNCOUNTED.get(head.lower()):
         return f"a {unit} of {phrase}"
     first = re.split(r"[\s-]", phrase.lstrip("\"“‘'("))[0]
     if first == "other":
@@ -171,7 +182,7 @@ def is_name(word: str, *, tagged: bool) -> bool:
     named = [entry for entry in entries if entry.synset().instance_hypernyms()]
     if tagged and "noun.substance" not in wordnet.topics(word):
         person = any(entry.synset().lexname() == "noun.person" for entry in named)
-        if person or not entries:
+        if not entries or (person and not wordnet.count(entries[0]) > 2):
             return True
     return bool(named) and named[0] is entries[0]
 
@@ -181,7 +192,7 @@ def uncapitalised(words: list[str]) -> str:
     first = words[0]
     if first != "A" and (len(first) == 1 or re.match(r"[^-]+[A-Z]|.-", first)):
         return first
-    pairs = [f"{first} {singular(second)}" for second in words[1:2]]
+    pairs = [f"{first} {form}" for second in words[1:2] for form in (singular(second), second)]
     for phrase in [*pairs, singular(first), first, first.split("-")[0]]:
         entries = wordnet.lemmas(phrase)
         if is_plural(first):  # "Moons" are not the Moon

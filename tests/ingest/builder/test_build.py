@@ -54,6 +54,14 @@ PHRASES = """
     Moles do not see and have lost their eyes | a mole | does not see and has lost its eyes
     Comic Books sell well.                | a comic book        | sells well
     Moons orbit planets.                  | a moon              | orbits planets
+    Bees make honey and sting.            | a bee               | makes honey and stings
+    Wasps are aggressive and sting.       | a wasp              | is aggressive and stings
+    Dogs make good pets.                  | a dog               | makes a good pet
+    Snakes shed their skins.              | a snake             | sheds its skin
+    Rice is white.                        | rice                | is white
+    United States senators vote.          | a United States senator | votes
+    Cubs need mothers.                    | a cub               | needs a mother
+    Leopard tortoises love water.         | a leopard tortoise  | loves water
     Otters groom their young.             | an otter            | grooms its young
     Cats clean themselves.                | a cat               | cleans itself
     Dogs wag their tails when they play.  | a dog               | wags its tail when it plays
@@ -84,6 +92,9 @@ IS_A = """
     Bats are flying mammals.              | is a flying mammal
     Salts are naturally occurring minerals. | is a naturally occurring mineral
     Dinosaurs were reptiles.              | was a reptile
+    Dodos were flightless birds.          | was a flightless bird
+    Cows are livestock.                   | is livestock
+    Mules are equines.                    | is an equine
     Gold is a metal.                      | is a metal
 """
 
@@ -135,6 +146,10 @@ REPAIRS = """
     Bees sting. Wasps do too.          | a bee             | stings               | second      | ?
     In winter, bears hibernate.        | a bear            | hibernates in winter | opening     | ?
     Most birds fly.                    | a bird            | flies                | determiner  | ?
+    Only ducks quack.                  | a duck            | quacks               | determiner  | ?
+    Not all birds fly.                 | a bird            | flies                | determiner  | ?
+    All ducks swim.                    | a duck            | swims                | determiner  | ?
+    Generally birds fly.               | a bird            | flies generally      | opening     | ?
     Lions and tigers are cats.         | a lion or a tiger | is a cat             | several     | ?
     Farms destroys habitats.           | a farm            | destroys habitats    | not agree   | ?
 """
@@ -158,6 +173,10 @@ def test_a_repair_is_named_and_leaves_the_sentence(sentence, category, feature, 
         ("Wolves help each other.", "of the kind"),
         ("Bats are flying mammals.", "may name a kind"),
         ("Cats purr and dogs bark loudly at them.", "second clause"),
+        ("Dogs chase cats and bark.", "agreement"),
+        ("Rats are common.", "of the kind"),
+        ("Sofas are leather.", "a kind or a material"),
+        ("Cranes migrate.", "another sense"),
         ("Krivels sing.", "no comparison"),
     ],
 )
@@ -183,6 +202,7 @@ def test_what_the_user_supplied_is_never_overwritten(column):
 def test_what_the_user_supplied_guides_the_rest():
     assert build("Animals like dogs need walks.", subject="Animals")[0].feature.startswith("likes")
     assert build("Time flies like arrows.", predicate="like arrows")[0].category == "a time fly"
+    assert "does not end" in build("Hens lay eggs in nests.", predicate="lay eggs")[1].flag
     item, outcome = build("A dog has four legs.", category="a dog")
     assert (item.feature, item.comparison, outcome.status) == ("has four legs", "an animal", "ok")
     assert build("They sing.", category="a robin", feature="sings")[0].comparison == "a bird"
