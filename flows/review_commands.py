@@ -90,7 +90,7 @@ def export_disagreements(study: str, out: Path) -> None:
 
 def import_review(study: str, sheet: Path, reviewer: str) -> None:
     reviewer, review = _name(reviewer), _open(study)
-    decided = _completed(read_review(sheet, reviewer, review.cases))
+    decided = _completed(sheet, read_review(sheet, reviewer, review.cases))
     if not decided:
         raise UserError(f"{sheet}: holds no decisions")
     new = [(case, decision) for case, decision in decided if not _is_stored(case, decision)]
@@ -107,19 +107,24 @@ def import_review(study: str, sheet: Path, reviewer: str) -> None:
         )
 
 
-def _completed(decided: list[tuple[Case, Decision]]) -> list[tuple[Case, Decision]]:
-    """Gives corrected items the subject, predicate and type that they lack."""
+def _completed(sheet: Path, decided: list[tuple[Case, Decision]]) -> list[tuple[Case, Decision]]:
+    """Builds what a correction has left empty or out of date."""
     lacking = [
         decision.item
         for _, decision in decided
         if decision.role == "reviewer" and decision.decision == "correct" and decision.item
-        if not (decision.item.subject and decision.item.generic_type)
+        if not replace(decision.item, comparison="any").is_complete
     ]
-    whole: dict[Item | None, Item] = {
-        # An empty comparison is the reviewer's choice.
-        given: replace(item, comparison=given.comparison)
-        for given, (item, _) in datasets.build(lacking)
-    }
+    whole: dict[Item | None, Item] = {}
+    for given, (item, outcome) in datasets.build(lacking):
+        if outcome.status == "rejected":
+            raise UserError(
+                f"{sheet}: no item can be built from {given.sentence!r}: {outcome.reason}. "
+                "Give it a new category and feature"
+            )
+        whole[given] = replace(item, comparison=given.comparison)  # empty only by their choice
+        if not (given.category and given.feature):
+            log.info("%r now has %r and %r", item.sentence, item.category, item.feature)
     return [
         (case, replace(d, item=whole.get(d.item, d.item)) if d.decision == "correct" else d)
         for case, d in decided
@@ -127,10 +132,12 @@ def _completed(decided: list[tuple[Case, Decision]]) -> list[tuple[Case, Decisio
 
 
 def _is_stored(case: Case, decision: Decision) -> bool:
-    if decision.role == "adjudicator":
-        latest = next(iter(standing(case.decisions)), None)
-    else:
-        latest = _latest(case, decision.reviewer, decision.role)
+    latest = _latest(case, decision.reviewer, decision.role)
+    ruled = [(each.role, each.item) for each in standing(case.decisions)]
+    if decision.role == "adjudicator" and ruled != [(decision.role, decision.item)]:
+        if ruled[0][0] == "adjudicator":
+            log.warning("This replaces an earlier adjudication of %r", case.given.sentence)
+        return False
     return latest is not None and replace(latest, reviewer=decision.reviewer) == decision
 
 

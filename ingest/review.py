@@ -1,10 +1,12 @@
 """What reviewers' decisions come to, and a data set once they are applied."""
 
 import logging
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from uuid import UUID
 
+from ingest.cells import sentence_key
 from lake.materials import Dataset, Entry, Outcome
 from lake.reviews import Decision
 
@@ -39,12 +41,13 @@ def options(decisions: Sequence[Decision]) -> list[Decision]:
 def apply_decisions(
     given: Dataset, built: Dataset, decisions: Mapping[UUID, Sequence[Decision]]
 ) -> Dataset:
-    sentences = {entry.item.sentence for entry in built.entries}
+    taken = Counter(sentence_key(entry.item.sentence) for entry in built.entries)
     entries = []
     for original, entry in zip(given.entries, built.entries, strict=True):
         decided = _decided(entry, standing(decisions.get(original.item.id, [])))
         old, new = entry.item.sentence, decided.item.sentence
-        if new != old and new in sentences:
+        taken[sentence_key(old)] -= 1
+        if new != old and taken[sentence_key(new)]:
             log.warning("%s: the correction of %r repeats another item", built.source, old)
             decided = _flagged(entry, "its correction repeats another item")
         elif new != old and entry.human_ratings:
@@ -52,7 +55,7 @@ def apply_decisions(
                 "%s: people's ratings of %r do not carry over to %r", built.source, old, new
             )
             decided = replace(decided, human_ratings=())
-        sentences.add(decided.item.sentence)
+        taken[sentence_key(decided.item.sentence)] += 1
         entries.append(decided)
     return replace(built, entries=entries)
 

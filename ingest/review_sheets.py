@@ -124,8 +124,10 @@ def _decision(place: str, case: Case, values: Record, reviewer: str) -> Decision
     for name in ("category", "feature"):
         if name not in values and (name in edited or case.built.outcome.status == "rejected"):
             raise UserError(f"{place}, column {name}: is empty. Fill it in, or remove the item")
-    if "sentence" in edited:
-        edited |= {"subject": None, "predicate": None}
+    if "sentence" in edited:  # what they left was built from the old sentence
+        edited = {"subject": None, "predicate": None, "category": None, "feature": None, **edited}
+    if "feature" in edited:
+        edited.setdefault("generic_type", None)
     return Decision(reviewer, "reviewer", decision, replace(shown, **edited))
 
 

@@ -51,7 +51,7 @@ def test_a_corrected_sentence_takes_no_ratings_with_it_and_repeats_no_other():
     assert corrected(comparison="a toy").human_ratings == (rating,)
     assert corrected(sentence="Dolls wear hats.").human_ratings == ()
     assert corrected(sentence="Owls hoot.").item == BUILT
-    assert corrected(sentence="Owls hoot.").outcome.review == "disputed"
+    assert corrected(sentence="owls hoot").outcome.review == "disputed"
 
 
 def round_trip(path, sheet, case, **cells):
@@ -84,6 +84,15 @@ def test_an_unclear_decision_is_refused(tmp_path, cells, message):
     case = Case(GIVEN, Entry(BUILT), [])
     with pytest.raises(UserError, match=f"row 2.*{message}"):
         round_trip(tmp_path / "sheet.csv", review_sheet([(case, "why")]), case, **cells)
+
+
+def test_what_was_built_from_a_corrected_cell_is_built_again(tmp_path):
+    case = Case(GIVEN, Entry(BUILT), [])
+    sheet, path = review_sheet([(case, "why")]), tmp_path / "sheet.csv"
+    [new] = round_trip(path, sheet, case, decision="correct", sentence="Old dolls are toys.")
+    assert new.item == Item("Old dolls are toys.", comparison="a thing")
+    [new] = round_trip(path, sheet, case, decision="correct", feature="is a toy")
+    assert new.item == replace(BUILT, feature="is a toy", generic_type=None)
 
 
 def test_a_rejected_sentence_cannot_be_kept_without_phrases(tmp_path):
