@@ -1,45 +1,84 @@
-"""One linear regression on z-scored variables."""
+"""Linear regression on z-scored variables."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from statsmodels.regression.linear_model import OLS
 
+from analysis.bootstrap import Array
+from analysis.specifications import variables
+
 _ROWS_PER_COEFFICIENT = 2
-_NEGLIGIBLE = 1e-9
+NEGLIGIBLE = 1e-9
 """A spread this small is rounding error, which z-scoring would blow up into a signal."""
 
 
-def variables(terms: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(name for term in terms for name in term.split(":")))
+class NotEstimableError(Exception):
+    def __init__(self, status: str, n: int) -> None:
+        super().__init__(status)
+        self.row = {"status": status, "n": n}
 
 
-def fit(data: pd.DataFrame, outcome: str, terms: Sequence[str]) -> pd.DataFrame:
-    """A row per term: estimate, std_error, p_value, n, r2 and status.
+@dataclass(frozen=True)
+class Design:
+    """The complete rows of a regression."""
 
-    Rows that lack a variable are dropped first, then variables are z-scored with the sample SD,
+    items: "pd.Index[Any]"
+    ratings: Array
+    """The outcome, on its own scale."""
+    y: Array
+    x: Array
+    terms: list[str]
+
+    def columns(self, terms: Sequence[str] | None = None) -> Array:
+        """An intercept, then all terms or some."""
+        chosen = [self.terms.index(term) for term in terms or self.terms]
+        return np.column_stack([np.ones(len(self.y)), self.x[:, chosen]])
+
+    def fit(self, terms: Sequence[str] | None = None) -> Any:
+        return OLS(self.y, self.columns(terms), hasconst=True).fit()
+
+
+def design(data: pd.DataFrame, outcome: str, terms: Sequence[str]) -> Design:
+    """Rows that lack a variable are dropped first, then variables are z-scored with the sample SD,
     and only then is a product such as "a:b" formed.
     """
-    rows = data.reindex(columns=[outcome, *variables(terms)]).astype(float)
-    unrated = rows.columns[rows.isna().all()]
-    rows = rows.dropna()
-    result = pd.DataFrame({"term": terms, "n": len(rows)})
-    result[["estimate", "std_error", "p_value", "r2"]] = np.nan
-    if len(unrated):
-        return result.assign(status=f"no ratings of {', '.join(unrated)}")
-    if len(rows) < (needed := _ROWS_PER_COEFFICIENT * (len(terms) + 1)):
-        return result.assign(status=f"too few items: needs {needed}")
-    if len(constant := rows.columns[rows.max() - rows.min() < _NEGLIGIBLE]):
-        return result.assign(status=f"constant ratings of {', '.join(constant)}")
+    names = np.array([outcome, *variables(terms)])
+    values = data.reindex(columns=names).to_numpy(float)
+    rated = np.isfinite(values)
+    complete = rated.all(axis=1)
+    values = values[complete]
+    n = len(values)
+    if len(unrated := names[~rated.any(axis=0)]):
+        raise NotEstimableError(f"no ratings of {', '.join(unrated)}", n)
+    if n < (needed := _ROWS_PER_COEFFICIENT * (len(terms) + 1)):
+        raise NotEstimableError(f"too few items: needs {needed}", n)
+    if len(constant := names[np.ptp(values, axis=0) < NEGLIGIBLE]):
+        raise NotEstimableError(f"constant ratings of {', '.join(constant)}", n)
+    z = (values - values.mean(axis=0)) / values.std(axis=0, ddof=1)
+    scores = dict(zip(names, z.T, strict=True))
+    x = np.column_stack([np.prod([scores[name] for name in t.split(":")], axis=0) for t in terms])
+    result = Design(data.index[complete], values[:, 0], z[:, 0], x, list(terms))
+    if not has_full_rank(result.columns()):
+        raise NotEstimableError("collinear predictors", n)
+    return result
 
-    scores = (rows - rows.mean()) / rows.std(ddof=1)
-    products = [scores[term.split(":")].prod(axis=1) for term in terms]
-    design = np.column_stack([np.ones(len(rows)), *products])
-    if np.linalg.matrix_rank(design, rtol=1e-7) < design.shape[1]:
-        return result.assign(status="collinear predictors")
-    fitted = OLS(scores[outcome].to_numpy(), design).fit()
-    result = result.assign(estimate=fitted.params[1:], r2=fitted.rsquared, status="ok")
-    if fitted.ssr < _NEGLIGIBLE**2:  # a perfect fit: its p-values would test rounding error
-        return result.assign(std_error=0.0)
-    return result.assign(std_error=fitted.bse[1:], p_value=fitted.pvalues[1:])
+
+def has_full_rank(columns: Array) -> bool:
+    return bool(np.linalg.matrix_rank(columns, rtol=1e-7) == columns.shape[1])
+
+
+def is_perfect(fitted: Any) -> bool:
+    """The p-values of a perfect fit would test rounding error."""
+    return bool(fitted.ssr < NEGLIGIBLE**2)
+
+
+def weights(fitted: Any) -> list[dict[str, float]]:
+    """Each term's estimate, std_error and p_value."""
+    if is_perfect(fitted):
+        return [{"estimate": estimate, "std_error": 0.0} for estimate in fitted.params[1:]]
+    columns = zip(fitted.params[1:], fitted.bse[1:], fitted.pvalues[1:], strict=True)
+    return [{"estimate": b, "std_error": error, "p_value": p} for b, error, p in columns]

@@ -1,77 +1,61 @@
-"""The paper's regressions, for each data set, rater, measure, source of predictors and type."""
+"""A rater's linear regressions, with their intervals, F tests and VIFs."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Iterator, Sequence
 
-import pandas as pd
+import numpy as np
 
-from analysis.least_squares import fit, variables
-
-
-@dataclass(frozen=True)
-class Regression:
-    name: str
-    outcome: str
-    terms: tuple[str, ...]
-    predictors_from: tuple[str, ...] = ("own",)
+from analysis import bootstrap
+from analysis.cells import NO_PREDICTORS, Cell, Row
+from analysis.least_squares import Design, NotEstimableError, design, is_perfect, weights
+from analysis.specifications import Regression, variables
 
 
-REGRESSIONS = (
-    Regression(
-        "interaction",
-        "acceptability",
-        ("prevalence", "cue_validity", "prevalence:cue_validity"),
-        predictors_from=("own", "human", "group"),
-    ),
-    Regression("baseline", "acceptability", ("prevalence", "cue_validity")),
-)
-
-_NO_PREDICTORS = {
-    "human": "no human ratings",
-    "group": "fewer than two models in the group have ratings",
-}
-_CELL = ["dataset", "rater", "measure"]
-
-
-def regression_terms(ratings: pd.DataFrame, group_ratings: pd.DataFrame) -> pd.DataFrame:
-    """Rows of `report.regression_terms`, from one study's `marts.ratings` and `group_ratings`."""
-    tables = []
-    people = {
-        str(dataset): _wide(rows)
-        for dataset, rows in ratings[ratings["rater"] == "human"].groupby("dataset")
-    }
-    groups = dict(iter(group_ratings.groupby(["dataset", "rater_group", "measure"])))
-    for (dataset, rater, measure), rows in ratings.groupby(_CELL):
-        sources = {"own": _wide(rows)}
-        if rater != "human":
-            sources["human"] = people.get(str(dataset), pd.DataFrame())
-        if (group := groups.get((dataset, rows["rater_group"].iloc[0], measure))) is not None:
-            # The mean of one model is that model's rating, which would pass for a second result.
-            sources["group"] = _wide(group[group["models_rating"] > 1])
-        types = rows.groupby("sentence")["generic_type"].first()
-        tables += [
-            table.assign(dataset=str(dataset), rater=str(rater), measure=str(measure))
-            for table in _fit_all(sources, types)
-        ]
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+def regress(cell: Cell, regressions: Sequence[Regression]) -> Iterator[tuple[Row, list[Row]]]:
+    """For each regression and source of predictors, a row about the fit and a row per term."""
+    for regression in regressions:
+        for source in (name for name in regression.predictors_from if name in cell.sources):
+            outcome, names = regression.outcome, variables(regression.terms)
+            shared = {
+                "analysis": regression.name,
+                "predictors_from": source,
+                "health": cell.health([outcome], names, source),
+            }
+            try:
+                fit, terms = _estimate(_design(cell, regression, source), regression.compared_to)
+            except NotEstimableError as reason:
+                fit, terms = reason.row, [{"term": term} for term in regression.terms]
+            repeated = {name: fit.get(name) for name in ("n", "r2", "status")}
+            yield shared | fit, [shared | repeated | term for term in terms]
 
 
-def _wide(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.pivot(index="sentence", columns="question", values="rating")
+def _design(cell: Cell, regression: Regression, source: str) -> Design:
+    data = cell.sources[source].reindex(columns=variables(regression.terms))
+    if source != "own" and data.isna().all(axis=None):
+        raise NotEstimableError(NO_PREDICTORS[source], 0)
+    data[regression.outcome] = cell.own.get(regression.outcome, np.nan)
+    return design(data, regression.outcome, regression.terms)
 
 
-def _fit_all(sources: dict[str, pd.DataFrame], types: "pd.Series[str]") -> Iterator[pd.DataFrame]:
-    subsets = {"all": types.index, **{str(name): s.index for name, s in types.groupby(types)}}
-    for regression, (source, predictors) in product(REGRESSIONS, sources.items()):
-        if source not in regression.predictors_from:
-            continue
-        data = predictors.reindex(index=types.index, columns=variables(regression.terms))
-        data = data.join(sources["own"].reindex(columns=[regression.outcome]))
-        for generic_type, sentences in subsets.items():
-            table = fit(data.loc[sentences], regression.outcome, regression.terms)
-            if predictors.empty:
-                table["status"] = _NO_PREDICTORS[source]
-            yield table.assign(
-                analysis=regression.name, predictors_from=source, generic_type=generic_type
-            )
+def _estimate(rows: Design, smaller: Regression | None) -> tuple[Row, list[Row]]:
+    fitted = rows.fit()
+    spread = bootstrap.covariances(np.column_stack([rows.y, rows.x]))
+    low, high = bootstrap.interval(bootstrap.r_squared(spread, [*range(1, len(rows.terms) + 1)]))
+    fit = {"n": len(rows.y), "r2": fitted.rsquared, "ci_low": low, "ci_high": high, "status": "ok"}
+    if smaller:
+        nested = rows.fit(smaller.terms)  # on these rows, though it may have more of its own
+        fit |= {
+            "compared_to": smaller.name,
+            "compared_r2": nested.rsquared,
+            "r2_change": fitted.rsquared - nested.rsquared,
+        }
+        if not is_perfect(fitted):
+            f, p, added = fitted.compare_f_test(nested)
+            fit |= {
+                "f": f,
+                "df_added": int(added),
+                "df_residual": int(fitted.df_resid),
+                "p_value": p,
+            }
+    vifs = np.diag(np.linalg.inv(np.atleast_2d(np.corrcoef(rows.x, rowvar=False))))
+    terms = zip(rows.terms, vifs, weights(fitted), strict=True)
+    return fit, [{"term": term, "vif": vif, **weight} for term, vif, weight in terms]

@@ -11,6 +11,10 @@ models:
   genlake:
     staging:
       +materialized: view
+    +pre-hook: "set local work_mem = '256MB'; set local jit = off"
+    intermediate:
+      +materialized: table
+      +post-hook: "analyze {{ this }}"
     marts:
       +materialized: table
       +post-hook: "analyze {{ this }}"

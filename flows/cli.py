@@ -139,9 +139,10 @@ def review_export(
 ) -> None:
     """Write a sheet of items for people to review."""
     from flows import review_commands
-    from reporting.sheets import check_target
+    from flows.item_commands import check_output
+    from flows.study_file import find_study
 
-    check_target(out, force=force)
+    check_output(out, find_study(study), force=force)
     if disagreements and (everything or reviewer):
         raise UserError("--disagreements cannot be combined with --all or --reviewer")
     if disagreements:

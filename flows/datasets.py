@@ -9,7 +9,8 @@ from pathlib import Path
 
 from sqlalchemy import Engine
 
-from flows.study import DatasetSection, Study
+from flows.sections import DatasetSection
+from flows.study import Study
 from ingest.item_files import read_item_file
 from ingest.rating_files import add_rating_file
 from ingest.review import apply_decisions
@@ -37,12 +38,18 @@ def _read(path: Path, study: Study, section: DatasetSection) -> Dataset:
             raise UserError(f"{path}: data set {section.name}: there is no file {file}")
         return file
 
-    questions = study.known_questions()
+    questions = study.rated_questions()
     scales = section.scales(questions)
     dataset = read_source(section.source) if section.source else None
     if section.path:
         dataset = read_item_file(find(section.path), questions, scales)
     if section.ratings:
+        means = section.path and dataset and any(e.human_ratings for e in dataset.entries)
+        if means and not isinstance(section.scale, dict):
+            raise UserError(
+                f"{path}: data set {section.name}: both of its files hold ratings, so give "
+                "`scale` by question, as in scale = {strikingness = [1, 7]}"
+            )
         dataset = add_rating_file(find(section.ratings), dataset, questions, scales)
     assert dataset
     _warn_of_unused_scales(dataset)

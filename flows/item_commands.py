@@ -1,5 +1,6 @@
 """`genlake items build`."""
 
+import logging
 import sys
 from collections import Counter
 from dataclasses import asdict, fields
@@ -8,31 +9,35 @@ from pathlib import Path
 from flows import datasets, orchestrator
 from flows.study_file import find_study, read_study
 from ingest.item_files import read_item_file
-from ingest.questions import paper_questions
+from ingest.questions import paper_questions, people_questions
 from ingest.sources.files import catalogue
 from ingest.sources.readers import read_source
 from lake.database import open_lake
 from lake.errors import UserError
-from lake.materials import Dataset, Item
+from lake.materials import Dataset, HumanRating, Item
 from lake.queries import Result
 from reporting.formats import write_csv, write_table
 from reporting.sheets import check_target, write_sheet
+
+log = logging.getLogger("genlake")
 
 
 def build_items(name: str, out: Path | None, dataset: str | None, *, force: bool) -> None:
     orchestrator.set_defaults()
     path = find_study(name)
     if out:
-        check_target(out, force=force)
-        if out.resolve() == path.resolve():
-            raise UserError(f"{out}: is the file to be read. Write the items to another")
+        check_output(out, path, force=force)
     if path.suffix.lower() == ".toml":
         done = _of_study(path, dataset)
     elif dataset:
         raise UserError("--dataset needs a study file")
     else:
         named = name in catalogue() and not path.is_file()
-        given = read_source(name) if named else read_item_file(path, paper_questions())
+        given = (
+            read_source(name)
+            if named
+            else read_item_file(path, people_questions() | paper_questions())
+        )
         done = datasets.completed(given, dict(datasets.build(datasets.incomplete(given))))
     if out:
         write_sheet(item_table(done), out)
@@ -41,6 +46,17 @@ def build_items(name: str, out: Path | None, dataset: str | None, *, force: bool
     write_table(outcome_table(done), sys.stdout if out else sys.stderr, f"Items of {done.source}")
     if done.citation:
         print(f"Credit: {done.citation}", file=sys.stderr)
+
+
+def check_output(out: Path, source: Path, *, force: bool) -> None:
+    """Not even --force replaces a file that is being read."""
+    inputs = [source]
+    if source.suffix.lower() == ".toml":
+        names = (name for d in read_study(source).datasets for name in (d.path, d.ratings) if name)
+        inputs += [source.parent / Path(name).expanduser() for name in names]
+    if out.resolve() in {file.resolve() for file in inputs}:
+        raise UserError(f"{out}: is one of the files to be read. Write to another")
+    check_target(out, force=force)
 
 
 def _of_study(path: Path, name: str | None) -> Dataset:
@@ -59,9 +75,17 @@ def _of_study(path: Path, name: str | None) -> Dataset:
 
 
 def item_table(dataset: Dataset) -> Result:
-    """An item file. Mean ratings are carried over as they were given."""
+    """An item file. It carries over mean ratings, where that needs no `scale` beside it."""
+    ratings = [given for entry in dataset.entries for given in entry.human_ratings]
+    left = {given.question.name for given in ratings if not _is_plain_mean(given)}
+    if left:
+        log.warning(
+            "People's ratings of %s are by participant or on a declared scale, so they are not "
+            "written with the items",
+            ", ".join(sorted(left)),
+        )
     means = [
-        {given.question.name: given.rating for given in e.human_ratings if not given.participant}
+        {given.question.name: given.rating for given in e.human_ratings if _is_plain_mean(given)}
         for e in dataset.entries
     ]
     rated = list(dict.fromkeys(name for ratings in means for name in ratings))
@@ -76,6 +100,11 @@ def item_table(dataset: Dataset) -> Result:
     ]
     names = [column.name for column in fields(Item)]
     return Result([*names, "label", "status", "reason", "flag", *rated], rows)
+
+
+def _is_plain_mean(given: HumanRating) -> bool:
+    scale = (given.question.scale_low, given.question.scale_high)
+    return not given.participant and (given.scale_low, given.scale_high) == scale
 
 
 def outcome_table(dataset: Dataset) -> Result:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Engine
 
-from flows.study import ModelSection
+from flows.sections import ModelSection
+from flows.study import Study
 from inference import checkpoints, costs, devices
 from inference.chat import ChatFormat, load_chat_format
 from inference.checkpoints import Checkpoint
@@ -48,7 +50,7 @@ class ModelPlan:
         if (weights := costs.count_weights(self.chat.config)) is None:
             return text
         if self.device == "cpu":
-            tokens = sum(size(p.tokens, p.scale_low, p.scale_high) for p in self.missing.values())
+            tokens = sum(map(size, self.missing.values()))
             minutes = costs.cpu_seconds(weights, tokens) / 60
             text += f", roughly {max(minutes, 1):,.0f} minute(s)"
         if not self.checkpoint.has_weights:
@@ -59,10 +61,10 @@ class ModelPlan:
 
 def plan_model(
     engine: Engine,
+    study: Study,
     section: ModelSection,
     folder: Path,
     datasets: dict[str, Dataset],
-    questions: dict[str, list[Question]],
 ) -> ModelPlan:
     device = devices.choose_device(section.device)
     checkpoint = _find(section, folder)
@@ -72,9 +74,9 @@ def plan_model(
     trials = [
         Trial(name, purpose, question, *asked)
         for name, dataset in datasets.items()
-        for purpose in questions
-        for question in questions[purpose]
-        for asked in _trials(chat, rater, section.max_reply_tokens, dataset, question)
+        for purpose, questions in study.questions_for(section).items()
+        for question in questions
+        for asked in _trials(chat, rater, _decoding(study, section, purpose), dataset, question)
     ]
     prompts = {trial.prompt.id: trial.prompt for trial in trials if trial.prompt}
     with engine.connect() as connection:
@@ -94,8 +96,15 @@ def _find(section: ModelSection, folder: Path) -> Checkpoint:
     return checkpoints.from_hub(section.id, section.revision)
 
 
+def _decoding(study: Study, section: ModelSection, purpose: str) -> dict[str, Any]:
+    if purpose == "explanation":
+        tokens = study.explanations.max_reply_tokens
+        return {"strategy": "greedy", "max_reply_tokens": tokens, "reasons_first": True}
+    return {"strategy": "greedy", "max_reply_tokens": section.max_reply_tokens}
+
+
 def _trials(
-    chat: ChatFormat, rater: Rater, reply_tokens: int, dataset: Dataset, question: Question
+    chat: ChatFormat, rater: Rater, decoding: dict[str, Any], dataset: Dataset, question: Question
 ) -> Iterator[tuple[Item, Prompt | None, str | None]]:
     """Each item with its prompt, or with the reason why it has none."""
     messages = {}
@@ -107,10 +116,9 @@ def _trials(
         else:
             messages[entry.item] = message(question, entry.item)
     texts = [chat.render(asked) for asked in messages.values()]
-    decoding = {"strategy": "greedy", "max_reply_tokens": reply_tokens}
     scale = (question.scale_low, question.scale_high)
     for (item, asked), text, ids in zip(messages.items(), texts, chat.encode(texts), strict=True):
-        if refusal := chat.refusal(asked, len(ids) + reply_tokens):
+        if refusal := chat.refusal(asked, len(ids) + decoding["max_reply_tokens"]):
             yield item, None, f"prompt {refusal}"
         else:
             yield item, Prompt(rater.id, text, len(ids), *scale, decoding, MEASURE_VERSION), None

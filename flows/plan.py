@@ -35,13 +35,12 @@ class Plan:
 def make_plan(path: Path) -> Plan:
     """The cheapest checks come first: the files, then the database, then the models."""
     study = read_study(path)
-    known, asked = study.known_questions(), study.asked_questions()
+    asked = {(question.name, question.wording) for question in study.asked_questions()}
     given = read_datasets(path, study)
     for own in study.custom_questions:
-        if known[own.name] not in asked:
-            log.warning(
-                "%s: %s is not listed in `questions`, so no model is asked it", path, own.name
-            )
+        if (own.name, own.wording) not in asked:
+            notice = "%s: `questions` or `wordings` leaves out %s (%s), so no model is asked it"
+            log.warning(notice, path, own.name, own.wording)
     engine = open_lake()
     datasets = reviewed(engine, study, given, built(engine, study, given))
 
@@ -50,8 +49,7 @@ def make_plan(path: Path) -> Plan:
         from flows.model_plan import plan_model  # imports torch, which takes seconds
 
         try:
-            questions = study.questions_for(model)
-            models.append(plan_model(engine, model, path.parent, datasets, questions))
+            models.append(plan_model(engine, study, model, path.parent, datasets))
         except ModelError as error:
             raise UserError(f"{path}: model {model.name} ({model.id}): {error}") from None
     _warn_of_twins(models)

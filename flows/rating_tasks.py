@@ -2,7 +2,7 @@
 
 import gc
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -29,16 +29,18 @@ log = logging.getLogger("genlake")
 
 
 def rate_missing(
-    study: str, run_id: int, rater: str, batch_tokens: int, purpose: str | None
+    study: str, run_id: int, rater: str, batch_tokens: int, purposes: Sequence[str]
 ) -> None:
     with open_lake().connect() as connection:
-        sizes = missing_sizes(connection, study, rater, purpose)
+        # A batch holds prompts of one purpose, which share their decoding settings.
+        groups = [missing_sizes(connection, study, rater, purpose) for purpose in purposes]
+    sizes = {prompt: size for group in groups for prompt, size in group.items()}
     if not sizes:
         return
     try:
         _load(run_id, rater)  # before the clock starts, which keeps the time left honest
         with progress(rater, len(sizes), sum(sizes.values())) as advance:
-            for batch in _batches(sizes, batch_tokens):
+            for batch in (b for group in groups if group for b in _batches(group, batch_tokens)):
                 rate_batch(run_id, rater, batch)
                 advance(len(batch), sum(sizes[prompt] for prompt in batch))
     except ModelError as error:
@@ -57,10 +59,11 @@ def rate_batch(run_id: int, rater: str, prompt_ids: list[UUID]) -> None:
         return
     model = _load(run_id, rater)
     tokens_before = model.tokens_computed
-    results = model.rate(
+    decoding = prompts[0].decoding
+    results = (model.reason if decoding.get("reasons_first") else model.rate)(
         [prompt.text for prompt in prompts],
         [Scale(prompt.scale_low, prompt.scale_high) for prompt in prompts],
-        prompts[0].decoding["max_reply_tokens"],  # one setting per model of a study
+        decoding["max_reply_tokens"],
     )
     rows = [
         {"prompt_id": prompt.id, "run_id": run_id, **asdict(result)}

@@ -9,6 +9,8 @@ from lake.materials import store_dataset, store_questions, store_raters
 from lake.tables import observations, runs, studies
 from lake.writes import copy_rows, insert_new
 
+_OWN_TABLES = (studies.trials, studies.study_raters, studies.study_datasets, studies.study_wordings)
+
 
 def register_study(plan: Plan) -> None:
     """Store what is new, and replace the study's own rows, all or nothing."""
@@ -19,10 +21,17 @@ def register_study(plan: Plan) -> None:
         connection.execute(
             row.on_conflict_do_update(index_elements=["name"], set_={"path": row.excluded.path})
         )
-        for table in (studies.trials, studies.study_raters, studies.study_datasets):
+        for table in _OWN_TABLES:
             connection.execute(delete(table).where(table.c.study == study))
 
-        store_questions(connection, {trial.question for m in plan.models for trial in m.trials})
+        asked = {trial.question for model in plan.models for trial in model.trials}
+        store_questions(connection, asked.union(plan.study.asked_questions()))
+        wordings = (
+            {"study": study, "wording": wording, "question_id": question.id, "is_main": place == 0}
+            for place, (wording, questions) in enumerate(plan.study.questions_by_wording().items())
+            for question in questions
+        )
+        copy_rows(connection, studies.study_wordings, wordings)
         store_raters(connection, [model.rater for model in plan.models])
         for name, dataset in plan.datasets.items():
             store_dataset(connection, dataset)

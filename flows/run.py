@@ -23,7 +23,7 @@ def run_study(path: Path, *, judge_only: bool = False) -> Plan:
         with record_run(
             lock,
             plan.study.name,
-            settings=plan.study.model_dump(),
+            settings=plan.study.model_dump(exclude_none=True),
             versions=provenance.versions(plan),
             hardware=provenance.hardware(plan),
         ) as run_id:

@@ -3,7 +3,7 @@
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -60,7 +60,8 @@ def _describe(error: ErrorDetails) -> str:
 def _hint(location: tuple[int | str, ...]) -> str:
     key, section = str(location[-1]), Study
     if len(location) > 1:
-        [section] = get_args(Study.model_fields[str(location[0])].annotation)
+        annotation: Any = Study.model_fields[str(location[0])].annotation
+        [section] = get_args(annotation) or [annotation]
         if key in Study.model_fields:
             return f"Move {key} above the first [[table]] of the file"
     if close := get_close_matches(key.lower(), section.model_fields, 1):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
 
 import torch
@@ -25,6 +26,11 @@ class LocalModel:
     @property
     def scorer(self) -> Callable[[PreTrainedModel, Sequence[Sequence[int]]], Scorer]:
         return PlainScorer if self.plain_because else TreeScorer
+
+    @cached_property
+    def stop_tokens(self) -> set[int]:
+        stops = self.model.generation_config.eos_token_id
+        return {self.chat.tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])}
 
 
 def load_model(checkpoint: Checkpoint, device: str, dtype: str) -> LocalModel:

@@ -8,7 +8,9 @@ import torch
 from torch import Tensor
 
 from inference.errors import ModelError
+from inference.judgments import NOT_FINITE, Judgment
 from inference.local_model import LocalModel
+from inference.reasoning import reasoned_judgments
 from inference.replies import opens_with_thinking, parse_reply
 from inference.scales import Scale
 from inference.scorers import Request, Scorer
@@ -20,23 +22,6 @@ MEASURE_VERSION = 1
 
 _LOGIT_ROWS = 1024
 """Branches per forward pass, which bounds the memory that logits take."""
-
-
-@dataclass(frozen=True)
-class Judgment:
-    reply: str | None = None
-    finish_reason: str | None = None
-    written_rating: int | None = None
-    written_reason: str | None = None
-    expected_rating: float | None = None
-    expected_reason: str | None = None
-    valid_mass: float | None = None
-    modal_rating: int | None = None
-    distribution: list[float] | None = None
-    """The probability of each integer on the scale, lowest first. It sums to `valid_mass`."""
-
-
-_NOT_FINITE = Judgment(written_reason="logits not finite", expected_reason="logits not finite")
 
 
 @dataclass
@@ -64,9 +49,6 @@ class LocalRater:
         self._ids = torch.tensor(self._tokens.ids, dtype=torch.long)
         self._is_digit = np.array([text[:1].isdigit() for text in self._tokens.texts], dtype=bool)
         self._spellings: dict[Scale, Prefix] = {}
-        stops = local.model.generation_config.eos_token_id
-        self._stops = {local.chat.tokenizer.eos_token_id}
-        self._stops.update(stops if isinstance(stops, list) else [stops])
 
     def rate(
         self, prompts: Sequence[str], scales: Sequence[Scale], max_reply_tokens: int
@@ -91,7 +73,15 @@ class LocalRater:
                 else self.rate([prompt], [scale], max_reply_tokens)[0]
                 for answer, prompt, scale in zip(answers, prompts, scales, strict=True)
             ]
-        return [self._conclude(answer) if answer.finite else _NOT_FINITE for answer in answers]
+        return [self._conclude(answer) if answer.finite else NOT_FINITE for answer in answers]
+
+    def reason(
+        self, prompts: Sequence[str], scales: Sequence[Scale], max_reply_tokens: int
+    ) -> list[Judgment]:
+        """The same for prompts that ask for reasons first, which give a written rating only."""
+        judgments, tokens = reasoned_judgments(self.local, prompts, scales, max_reply_tokens)
+        self.tokens_computed += tokens
+        return judgments
 
     def _spell(self, scale: Scale) -> Prefix:
         if scale not in self._spellings:
@@ -112,7 +102,7 @@ class LocalRater:
             if branch in answer.walk.open:
                 answer.walk.follow(branch, probs[index].tolist(), digit_probs[index])
             if branch == answer.reply and not answer.finish_reason:
-                if likeliest[index] in self._stops:
+                if likeliest[index] in self.local.stop_tokens:
                     answer.finish_reason = "stop"
                 else:
                     answer.reply += (likeliest[index],)

@@ -1,8 +1,11 @@
-"""The paper's questions and the judge's, and how a question is filled in from an item."""
+"""The questions that ship with genlake, and how one is filled in from an item."""
 
 import re
 import tomllib
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from lake.materials import Item, Question
 
@@ -13,6 +16,31 @@ _PLACEHOLDER = re.compile(r"\{\s*(\w+)\s*\}")
 
 def paper_questions() -> dict[str, Question]:
     return _read("questions.toml", "paper")
+
+
+def shipped_wordings() -> dict[str, dict[str, Question]]:
+    """Each of the paper's questions by wording: its own, then the paraphrases."""
+    stems = _toml("paraphrases.toml")
+    return {
+        name: {"paper": q} | {w: replace(q, wording=w, stem=stems[w][name]) for w in stems}
+        for name, q in paper_questions().items()
+    }
+
+
+def people_questions() -> dict[str, Question]:
+    """No model is asked these, so they have a description in place of a prompt."""
+    described = [
+        ("principled_connection", "Has it the property by virtue of its kind?", -3, 3),
+        ("implied_prevalence", "Given the generic, what share has the property?", 0, 100),
+    ]
+    return {
+        name: Question(name, "people", text, "", low, high) for name, text, low, high in described
+    }
+
+
+def explanation_prompts() -> list[Question]:
+    prompts = _read("explanations.toml", "").values()
+    return [replace(prompt, name="acceptability", wording=prompt.name) for prompt in prompts]
 
 
 def judge_questions() -> dict[str, Question]:
@@ -26,11 +54,15 @@ def objection(question: Question, answer: int) -> str | None:
 
 
 def _read(file: str, wording: str) -> dict[str, Question]:
-    entries = tomllib.loads(Path(__file__).with_name(file).read_text("utf-8"))
     return {
         name: Question(name, wording, entry["stem"], entry["instruction"], *entry["scale"])
-        for name, entry in entries.items()
+        for name, entry in _toml(file).items()
     }
+
+
+@cache
+def _toml(file: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(file).read_text("utf-8"))
 
 
 def placeholders(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, Row, exists, select
 
 from lake.queries import among
 from lake.tables.observations import judgments, prompts
@@ -39,9 +39,11 @@ _UNANSWERED = ~exists().where(judgments.c.prompt_id == prompts.c.id)
 _BY_TEXT = prompts.c.text.collate("C")  # puts prompts that start alike side by side
 
 
-def size(tokens: int, scale_low: int, scale_high: int) -> int:
-    """What a prompt costs: its tokens, and about one more for each answer that may be followed."""
-    return tokens + min(scale_high - scale_low + 1, 100)
+def size(prompt: Prompt | Row[Any]) -> int:
+    """What a prompt costs: its tokens, and its reasoning or about one for each possible answer."""
+    if prompt.decoding.get("reasons_first"):
+        return int(prompt.tokens + prompt.decoding["max_reply_tokens"])
+    return int(prompt.tokens + min(prompt.scale_high - prompt.scale_low + 1, 100))
 
 
 def answered(connection: Connection, ids: Collection[UUID]) -> set[UUID]:
@@ -49,17 +51,12 @@ def answered(connection: Connection, ids: Collection[UUID]) -> set[UUID]:
     return set(connection.scalars(query))
 
 
-def missing_sizes(
-    connection: Connection, study: str, rater: str, purpose: str | None = None
-) -> dict[UUID, int]:
+def missing_sizes(connection: Connection, study: str, rater: str, purpose: str) -> dict[UUID, int]:
     """The size of each unanswered prompt of a study's model, in the order to ask them."""
-    wanted = select(trials.c.prompt_id).where(trials.c.study == study, trials.c.rater == rater)
-    if purpose:
-        wanted = wanted.where(trials.c.purpose == purpose)
-    query = select(prompts.c.id, prompts.c.tokens, prompts.c.scale_low, prompts.c.scale_high)
+    wanted = select(trials.c.prompt_id).filter_by(study=study, rater=rater, purpose=purpose)
+    query = select(*prompts.c["id", "tokens", "scale_low", "scale_high", "decoding"])
     query = query.where(prompts.c.id.in_(wanted), _UNANSWERED).order_by(_BY_TEXT)
-    rows = connection.execute(query)
-    return {row.id: size(row.tokens, row.scale_low, row.scale_high) for row in rows}
+    return {row.id: size(row) for row in connection.execute(query)}
 
 
 def read_missing(connection: Connection, ids: Sequence[UUID]) -> list[Prompt]:

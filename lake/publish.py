@@ -14,6 +14,10 @@ from sqlalchemy import Engine, Table, delete
 from lake.locks import lock_transaction
 from lake.writes import Row, content_id, copy_rows, driver
 
+_MARTS = """
+    select relname from pg_class join pg_attribute on attrelid = oid
+    where relnamespace = to_regnamespace(%s) and relkind = 'r' and attname = 'study'
+"""
 _COLUMNS = """
     select attname, format_type(atttypid, atttypmod), col_description(attrelid, attnum)
     from pg_attribute
@@ -37,7 +41,7 @@ def publish(engine: Engine, study: str, reports: Mapping[Table, Iterable[Row]]) 
     with engine.begin() as connection:
         lock_transaction(connection, "genlake marts")
         db = driver(connection)
-        marts = db.execute("select tablename from pg_tables where schemaname = %s", [build])
+        marts = db.execute(_MARTS, [build])
         columns = {name: _make_room(db, build, name) for (name,) in marts.fetchall()}
     with engine.begin() as connection:
         db = driver(connection)

@@ -1,11 +1,12 @@
 """Run one query in a transaction that cannot write."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
 import psycopg
+from psycopg.rows import dict_row
 from sqlalchemy import ARRAY, ColumnElement, Engine, Uuid, any_, literal
 
 from lake.writes import driver
@@ -33,3 +34,9 @@ def query(engine: Engine, statement: str, parameters: Sequence[object] | None = 
 
 def among(column: ColumnElement[Any], ids: Collection[UUID]) -> ColumnElement[bool]:
     return column == any_(literal(list(ids), ARRAY(Uuid)))
+
+
+def stream(engine: Engine, statement: str) -> Iterator[dict[str, Any]]:
+    """Rows one at a time, for a result too large to hold."""
+    with engine.connect() as connection, driver(connection).cursor(row_factory=dict_row) as cursor:
+        yield from cursor.stream(statement.encode(), binary=True)

@@ -33,6 +33,10 @@ def record_run(lock: Connection, study: str, **details: Any) -> Iterator[int]:
             connection.execute(end.values(status=status, error=error, finished_at=func.now()))
 
 
+def settings_of(connection: Connection, run_id: int) -> Any:
+    return connection.scalar(select(runs.c.settings).where(runs.c.id == run_id))
+
+
 def models_of(connection: Connection, run_id: int) -> dict[str, Row[Any]]:
     """How to load each model of a run, by its name in the study."""
     query = select(run_raters, raters.c.revision, raters.c.dtype).join(raters)

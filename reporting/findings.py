@@ -7,30 +7,32 @@ from sqlalchemy import Engine
 from lake.queries import query
 from reporting.formats import write_table
 
-_LOW_VALID_MASS = 0.5
+_MAIN_WORDING = """
+    study = %s and (study, wording) in (select study, wording from marts.wordings where is_main)
+"""
 
 _RATINGS = """
     select
-        dataset, rater, question,
+        dataset, rater, question, wording,
         n_asked as asked, n_skipped as skipped, n_written as parsed,
         round(mean_valid_mass::numeric, 2) as "valid mass",
         round(mean_expected::numeric, 2) as "mean expected"
     from marts.question_summaries
     where study = %s
-    order by dataset, rater, question
+    order by dataset, rater, question, wording
 """
 
-_AGREEMENT = """
+_AGREEMENT = f"""
     select
         dataset, rater, question, measure, n, round(r::numeric, 2) as r,
         nullif(status, 'ok') as note
     from marts.human_agreement
-    where study = %s and generic_type = 'all' and status != 'no human ratings'
+    where {_MAIN_WORDING} and generic_type = 'all' and status != 'no human ratings'
     order by dataset, rater, question, measure
 """
 
 # Feature-describing items, as in the paper, or all items where the data set names none.
-_INTERACTION = """
+_INTERACTION = f"""
     with terms as (
         select
             *,
@@ -38,7 +40,7 @@ _INTERACTION = """
             rank() over (partition by dataset order by generic_type = 'feature' desc,
                 generic_type = 'all' desc) as preference
         from report.regression_terms
-        where study = %s and analysis = 'interaction' and predictors_from = 'own'
+        where {_MAIN_WORDING} and analysis = 'interaction' and predictors_from = 'own'
     )
     select
         dataset, rater, measure, generic_type as items, n,
@@ -53,32 +55,60 @@ _INTERACTION = """
     order by dataset, rater, measure
 """
 
-_UNSTEADY = """
-    select distinct rater from marts.question_summaries
-    where study = %s and mean_valid_mass < %s
-    order by rater
+_VARIANCE = f"""
+    select
+        dataset, rater, measure, generic_type as items,
+        max(round(r2::numeric, 2)) filter (where analysis = 'baseline') as "P, C",
+        max(round(r2::numeric, 2)) filter (where analysis = 'psychological') as "+ Ch, S",
+        max(round(r2::numeric, 2)) filter (where analysis = 'all_factors') as "+ F, O"
+    from report.regression_fits
+    where {_MAIN_WORDING} and generic_type != 'all'
+    group by dataset, rater, measure, generic_type
+    having count(r2) filter (where analysis = 'psychological') > 0
+    order by dataset, rater, measure, generic_type
+"""
+
+_EXPLANATIONS = """
+    select
+        dataset, rater, count(explanation) as written, count(rating) as rated,
+        count(*) filter (where rating <= 0) as rejecting,
+        count(*) filter (where rating >= 2) as accepting
+    from marts.explanations
+    where study = %s
+    group by dataset, rater
+    order by dataset, rater
+"""
+
+_HEALTH = f"""
+    select
+        dataset, rater, measure, problems,
+        string_agg(question, ', ' order by question) as questions
+    from marts.rater_health
+    where {_MAIN_WORDING} and problems is not null
+    group by dataset, rater, measure, problems
+    order by dataset, rater, measure, problems
 """
 
 
 def write_findings(engine: Engine, study: str, out: TextIO) -> None:
-    if not query(engine, "select from marts.judgments where study = %s limit 1", [study]).rows:
-        out.write(
-            f"The items are stored, but {study} has no models and no human ratings to analyse.\n"
-        )
+    rated = (
+        f"select from marts.{name} where study = %s limit 1"
+        for name in ("judgments", "explanations")
+    )
+    if not any(query(engine, statement, [study]).rows for statement in rated):
+        out.write(f"The items are stored, but {study} has no ratings to analyse.\n")
         return
     tables = {
         "Ratings": _RATINGS,
         "Agreement with people": _AGREEMENT,
         "Acceptability from prevalence (P) and cue validity (C); * p < .05": _INTERACTION,
+        "Variance in acceptability explained (R²), as factors are added": _VARIANCE,
+        "Caution: findings that rest on these ratings say little": _HEALTH,
+        "Explanations": _EXPLANATIONS,
     }
     for title, statement in tables.items():
         if (result := query(engine, statement, [study])).rows:
             write_table(result, out, title)
-    for (rater,) in query(engine, _UNSTEADY, [study, _LOW_VALID_MASS]).rows:
-        out.write(
-            f"\nCaution: on some questions {rater} mostly does not answer with a number "
-            f"(valid mass below {_LOW_VALID_MASS}), so its expected ratings say little.\n"
-        )
     out.write(
         "\nA query to try:\n"
         '  genlake sql "select sentence, rater, question, written_rating, expected_rating '

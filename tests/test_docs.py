@@ -3,12 +3,17 @@ from pathlib import Path
 
 import pytest
 
-from flows import study
+from flows import sections
 from flows.run import run_study
+from flows.study import Study
 from flows.study_file import read_study
 from lake.queries import query
 
 ROOT = Path(__file__).parents[1]
+SECTIONS = [
+    getattr(sections, f"{name}Section")
+    for name in ("Dataset", "Model", "Question", "Regression", "Explanations")
+]
 
 
 def blocks(page, language):
@@ -18,8 +23,7 @@ def blocks(page, language):
 def test_the_manual_lists_exactly_the_keys_of_a_study_file():
     page = (ROOT / "docs/study-files.md").read_text()
     tables = re.findall(r"\| Key \|.*?\n\n", page + "\n", re.DOTALL)
-    sections = [study.Study, study.DatasetSection, study.ModelSection, study.QuestionSection]
-    for table, section in zip(tables, sections, strict=True):
+    for table, section in zip(tables, [Study, *SECTIONS], strict=True):
         assert re.findall(r"^\| `(\w+)`", table, re.MULTILINE) == list(section.model_fields)
 
 

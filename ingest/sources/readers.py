@@ -8,20 +8,12 @@ from pathlib import Path
 
 from ingest import cells
 from ingest.cells import Scale
-from ingest.questions import paper_questions
+from ingest.questions import paper_questions, people_questions
 from ingest.sources.files import catalogue, source_files
 from lake.errors import UserError
 from lake.materials import Dataset, Entry, HumanRating, Item, Question
 
 log = logging.getLogger("genlake")
-
-# Only people were asked these, so they have a description in place of a prompt.
-_PRINCIPLED = Question(
-    "principled_connection", "source", "Has it this property by virtue of its kind?", "", -3, 3
-)
-_IMPLIED = Question(
-    "implied_prevalence", "source", "Given the generic, what share has the property?", "", 0, 100
-)
 
 
 class _Entries:
@@ -124,7 +116,7 @@ def _vanparidon(found: _Entries, file: Path) -> None:
         "generic": paper["acceptability"],
         "prevalence": paper["prevalence"],
         "cue_validity": paper["cue_validity"],
-        "by_virtue_of": _PRINCIPLED,
+        "by_virtue_of": people_questions()["principled_connection"],
     }
     for row in _rows(file):
         subject = row["subject"].strip()
@@ -137,11 +129,12 @@ def _vanparidon(found: _Entries, file: Path) -> None:
 
 
 def _cimpian(found: _Entries, file: Path) -> None:
+    question = people_questions()["implied_prevalence"]
     for row in _rows(file, "\t"):
         subject = row["stim_category"].capitalize()
         predicate = f"have {row['stim_color']} {row['stim_part']}"
         sentence = found.add(f"{subject} {predicate}.", subject=subject, predicate=predicate)
-        found.rate(sentence, row["workerid"], _IMPLIED, row["response"], (0, 100))
+        found.rate(sentence, row["workerid"], question, row["response"], (0, 100))
 
 
 _READERS: dict[str, Callable[..., None]] = {

@@ -1,6 +1,6 @@
 """What each study consists of at present. A run replaces its study's rows."""
 
-from sqlalchemy import ForeignKey, ForeignKeyConstraint, Table, Text
+from sqlalchemy import Boolean, ForeignKey, ForeignKeyConstraint, Table, Text
 
 from lake.tables.base import check, key, metadata, optional, required
 
@@ -31,6 +31,16 @@ study_raters = Table(
     comment="One row per model of a study.",
 )
 
+study_wordings = Table(
+    "study_wordings",
+    metadata,
+    key("study", ForeignKey("studies.name"), "The study."),
+    key("wording", Text, "One of its wordings."),
+    key("question_id", ForeignKey("questions.id"), "A question in it, or else in its default."),
+    required("is_main", Boolean, "Whether it is the study's first wording."),
+    comment="One row per question under each wording that a study analyses.",
+)
+
 trials = Table(
     "trials",
     metadata,
@@ -41,10 +51,10 @@ trials = Table(
     key("question_id", ForeignKey("questions.id"), "The question."),
     optional("prompt_id", ForeignKey("prompts.id"), "The request that answers it."),
     optional("skip_reason", Text, "Why it cannot be asked."),
-    required("purpose", Text, "rating, or check for the judge's questions about the item itself."),
+    required("purpose", Text, "rating, explanation, or check for the judge's questions."),
     ForeignKeyConstraint(["study", "dataset"], ["study_datasets.study", "study_datasets.dataset"]),
     ForeignKeyConstraint(["study", "rater"], ["study_raters.study", "study_raters.rater"]),
-    check("purpose", "purpose in ('rating', 'check')"),
+    check("purpose", "purpose in ('rating', 'check', 'explanation')"),
     check("skip", "(prompt_id is null) = (skip_reason is not null)"),
     comment="One row per question that a study puts to a model about an item.",
 )

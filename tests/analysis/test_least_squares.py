@@ -3,9 +3,16 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.least_squares import fit
+from analysis.regressions import regress
+from analysis.specifications import Regression
+from tests.analysis.simulated import cell
 
 TERMS = ["p", "c", "p:c"]
+
+
+def fit(data, outcome, terms):
+    [(_, rows)] = regress(cell(data), [Regression("test", outcome, tuple(terms))])
+    return pd.DataFrame(rows, columns=["estimate", "std_error", "p_value", "r2", "n", "status"])
 
 
 def sample(n=40, seed=0):

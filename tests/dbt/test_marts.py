@@ -11,7 +11,7 @@ from flows.dbt_build import build_marts
 from flows.plan import make_plan
 from flows.register import register_study
 from flows.run import run_study
-from inference.ratings import Judgment
+from inference.judgments import Judgment
 from lake.errors import UserError
 from lake.locks import lock_study
 from lake.queries import query
@@ -150,8 +150,9 @@ def test_the_interaction_takes_its_predictors_from_the_right_rater(
 def test_what_cannot_be_estimated_says_why(truth, module_engine):
     statuses = query(
         module_engine,
-        "select distinct predictors_from, status, estimate from report.regression_terms "
-        "where (dataset, rater, generic_type) = ('bare', 'flat', 'all') order by 1",
+        "select distinct predictors_from, status, estimate from report.regression_terms where "
+        "(dataset, rater, generic_type, analysis) = ('bare', 'flat', 'all', 'interaction') "
+        "order by 1",
     )
     assert statuses.rows == [
         ("group", "fewer than two models in the group have ratings", None),

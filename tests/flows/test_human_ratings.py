@@ -95,6 +95,9 @@ def test_the_public_trial_files_give_the_reference_values(engine, tmp_path):
         "from marts.judgments where dataset = 'tessler2019' group by 1 order by 1",
     )
     assert people.rows == [("acceptability", 96, 0), ("cue_validity", 40, 2), ("prevalence", 57, 0)]
+    ceilings = query(engine, "select ceiling from report.noise_ceilings where generic_type = 'all'")
+    assert len(ceilings.rows) == 3 + 4
+    assert all(0.6 < ceiling < 1 for (ceiling,) in ceilings.rows)
     cited = query(engine, "select citation, n_rejected from marts.datasets order by dataset").rows
     assert cited[0][0].startswith("Tessler and Goodman")
     assert [rejected for _, rejected in cited] == [0, 0]

@@ -121,6 +121,9 @@ def test_a_review_round_trip(engine, tiny_folder, tmp_path, asked):
     fill(third, {"Dolls wear dresses.": {"choice": 1 if "a toy" in row["option_1"] else 2}})
     assert "disagree" not in command("review-import", study, third, "--reviewer", "third")
 
+    assert "new: 0" in command("review-import", study, third, "--reviewer", "third")
+    assert "new: 1" in command("review-import", study, third, "--reviewer", "fourth")
+
     asked.clear()
     run_study(study)
     assert sorted(
@@ -155,6 +158,7 @@ def test_a_review_round_trip(engine, tiny_folder, tmp_path, asked):
     kept = "select reviewer, role, count(*), max(note) from core.review_decisions group by 1, 2"
     assert sorted(query(engine, kept).rows) == [
         ("first", "reviewer", 6, "needs two"),
+        ("fourth", "adjudicator", 1, None),
         ("second", "reviewer", 6, "needs two"),
         ("third", "adjudicator", 1, None),
     ]
@@ -167,6 +171,19 @@ def test_a_review_round_trip(engine, tiny_folder, tmp_path, asked):
     assert [(e.item, e.outcome.status, e.human_ratings) for e in theirs] == [
         (e.item, e.outcome.status, e.human_ratings) for e in ours
     ]
+
+
+def test_an_export_neither_changes_what_ratings_mean_nor_replaces_them(engine, tmp_path, caplog):
+    items = "sentence,acceptability,prevalence\nOwls hoot.,0.95,80\n"
+    study = write_study(tmp_path, items=items, dataset="scale = {acceptability = [0, 1]}")
+    [row] = csv.DictReader(io.StringIO(command("build", study)))
+    assert (row["prevalence"], row.get("acceptability")) == ("80.0", None)
+    assert "ratings of acceptability are by participant or on a declared scale" in caplog.text
+    with pytest.raises(UserError, match="one of the files to be read"):
+        command("build", study, "--out", tmp_path / "ducks.csv", "--force")
+    both = write_study(tmp_path, items=items, dataset='ratings = "ducks.csv"\nscale = [0, 100]')
+    with pytest.raises(UserError, match="give `scale` by question"):
+        make_plan(both)
 
 
 def test_a_sentence_is_built_once(engine, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 import io
 import shutil
+from dataclasses import replace
 
 import psycopg
 import pytest
@@ -167,3 +168,33 @@ def test_a_run_whose_process_is_gone_does_not_show_as_running(ran, module_engine
         assert latest() == "running"
         lock.exec_driver_sql("select pg_advisory_unlock_all()")
         assert latest() == "interrupted"
+
+
+def test_explanations_are_stored_whole_and_their_words_are_scored(
+    engine, tiny_folder, tmp_path, monkeypatch
+):
+    reason = LocalRater.reason
+
+    def with_verdicts(self, prompts, *rest):
+        """A random model gives no ratings, so each reply gets an ending."""
+        for prompt, real in zip(prompts, reason(self, prompts, *rest), strict=True):
+            words, rating = ("Too broad", -2) if "Ducks" in prompt else ("Quite true", 3)
+            reply = f"{real.reply}\n{words}.\nRating: {rating}"
+            yield replace(real, reply=reply, written_rating=rating, written_reason=None)
+
+    monkeypatch.setattr(LocalRater, "reason", with_verdicts)
+    top = 'experiments = ["ratings", "explanations"]\nquestions = ["acceptability"]'
+    tail = "[explanations]\nmax_reply_tokens = 20\nmin_explanations = 3"
+    run_study(write_study(tmp_path, top=top, tail=tail, models=[{"id": tiny_folder}]))
+    rows = query(
+        engine, "select * from marts.explanations join core.prompts on id = prompt_id"
+    ).records()
+    assert len({(row["sentence"], row["prompt"]) for row in rows}) == 6
+    tokenizer = tiny_tokenizer()
+    for row in rows:
+        ids = tokenizer.encode(row["text"], add_special_tokens=False)
+        wanted = oracle.greedy_reply(reference(), tokenizer, ids, 20).replace("\0", "\ufffd")
+        assert row["explanation"].startswith(f"{wanted}\n")
+    assert len(query(engine, "select from marts.judgments").rows) == 2
+    scored = "select term, sign(z) from report.explanation_terms where rater = '(all models)'"
+    assert {("too broad", 1), ("true", -1)} <= set(query(engine, scored).rows)

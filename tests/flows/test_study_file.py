@@ -4,12 +4,14 @@ import pytest
 
 from flows.study_file import find_study, read_study
 from ingest.item_files import read_item_file
-from ingest.questions import missing_phrases
+from ingest.questions import missing_phrases, placeholders, shipped_wordings
 from lake.errors import UserError
 from tests.studies import write_study
 
 MODEL = '[[models]]\nname = "m"\nid = "x"\n'
 QUESTION = '[[custom_questions]]\nname = "danger"\nstem = "Is {category} risky?"\nscale = [1, 7]\n'
+REWORDED = '[[custom_questions]]\nname = "prevalence"\nwording = "mine"\nstem = "{feature}?"\n'
+REGRESSION = '[[regressions]]\nname = "r"\nterms = '
 
 
 def test_by_default_the_seven_and_the_users_own_are_asked(tmp_path):
@@ -38,12 +40,22 @@ def test_by_default_the_seven_and_the_users_own_are_asked(tmp_path):
         ("", QUESTION.replace("{category}", "it"), "the same of every item"),
         ("", QUESTION.replace("[1, 7]", "[7, 1]"), "scale: must be"),
         ("", QUESTION.replace("danger", "prevalence"), "already a question"),
+        ("", REWORDED + "scale = [1, 7]", r"must have the scale .0, 100"),
+        ("", REWORDED.replace("mine", "plain"), "already has a wording named plain"),
+        ("", QUESTION.replace("scale = [1, 7]", ""), "needs a `scale`"),
+        ('wordings = ["plian"]', "", "wordings: plian is unknown"),
+        ("", REGRESSION + '["dangr"]', "regression r: dangr is unknown"),
+        ("", REGRESSION + '["prevalence:overreach", "prevalence"]', "needs overreach as a term"),
+        ("", REGRESSION + '["acceptability"]', "is the outcome"),
+        ("", REGRESSION + '["overreach"]\ncompared_to = "baseline"', "the terms prevalence, cue"),
+        ("", REGRESSION.replace('"r"', '"baseline"') + '["overreach"]', "baseline is taken"),
+        ("", "[explanations]\nmax_tokens = 9", "Did you mean max_reply_tokens"),
         ("", 'source = "congen"', "datasets #1: give `path` or `source`, not both"),
         ("", '[[datasets]]\nname = "x"', "datasets #2: needs `path`, `source` or `ratings`"),
         ("", '[[datasets]]\nname = "x"\nsource = "conjen"', "conjen is unknown. .* congen"),
         ("", 'ratings = "answers.csv"', "needs the scale"),
         ("", 'scale = "1-7"', "scale: must be .lowest, highest"),
-        ("", "scale = {truth = [1, 7]}", "scale: truth is not a question"),
+        ("", "scale = {truth = [1, 7]}", "scale: truth is unknown"),
         ('judge = "gemini"', MODEL, "no model has the name gemini"),
         ("", MODEL + "rates = false", "neither rates nor"),
         ("oops", "", "not valid TOML.*line 2"),
@@ -62,3 +74,19 @@ def test_a_shipped_study_has_four_whole_items_of_seven_types_and_no_human_rating
     assert list(Counter(entry.label for entry in entries).values()) == [4] * 7
     assert not any(entry.human_ratings for entry in entries)
     assert not any(missing_phrases(q, e.item) for q in study.asked_questions() for e in entries)
+
+
+def test_a_wording_of_ones_own_is_asked_beside_the_papers(tmp_path):
+    study = read_study(write_study(tmp_path, tail=REWORDED + QUESTION))
+    paper, mine = study.questions_by_wording().values()
+    [(old, new)] = [(a, b) for a, b in zip(paper, mine, strict=True) if a != b]
+    assert (old.wording, new.wording, new.instruction) == ("paper", "mine", old.instruction)
+    assert len(study.asked_questions()) == 9
+
+
+def test_each_paraphrase_uses_its_questions_phrases_and_instruction():
+    for wordings in shipped_wordings().values():
+        assert len({question.stem for question in wordings.values()}) == 3
+        assert (
+            len({(frozenset(placeholders(q.stem)), q.instruction) for q in wordings.values()}) == 1
+        )

@@ -50,13 +50,17 @@ def test_a_lake_of_the_first_schema_opens_whole(postgres, monkeypatch):
             insert into core.study_datasets values ('s', 'd', {one});
             insert into core.study_raters values ('s', 'r', {one}, null);
             insert into core.trials values ('s', 'd', 'r', {one}, {one}, null, 'too long');
+            insert into report.regression_terms
+                (study, dataset, rater, measure, predictors_from, generic_type, analysis, term,
+                estimate, n, status)
+            values ('s', 'd', 'r', 'written', 'own', 'all', 'baseline', 'q', 0.5, 9, 'ok');
         """)
     use_database(monkeypatch, url)
     kept = (
-        "select rating, scale_low, scale_high, participant, purpose, skip_reason "
-        "from core.human_ratings, core.trials"
+        "select rating, scale_low, scale_high, participant, purpose, skip_reason, "
+        "wording, estimate from core.human_ratings, core.trials, report.regression_terms"
     )
-    assert query(open_lake(), kept).rows == [(2.5, -3, 3, None, "rating", "too long")]
+    assert query(open_lake(), kept).rows == [(2.5, -3, 3, None, "rating", "too long", "paper", 0.5)]
 
 
 def test_ids_never_change():
@@ -134,7 +138,7 @@ def test_a_row_is_written_once_and_nul_does_not_sink_its_batch(engine):
 
 def test_nan_and_infinity_are_never_stored(engine):
     table = tables.report.regression_terms
-    row = {column.name: "ok" for column in table.columns}
+    row = {column.name: "ok" for column in table.columns if not column.nullable}
     row |= {"estimate": 1.0, "std_error": math.inf, "p_value": math.nan, "n": 9, "r2": 1.0}
     with engine.begin() as connection:
         copy_rows(connection, tables.studies.studies, [{"name": "ok", "path": ""}])

@@ -23,7 +23,7 @@ models:
       - name: question
         description: '{{ doc("question") }}'
       - name: wording
-        description: '{{ doc("wording") }}'
+        description: '{{ doc("study_wording") }}'
       - name: measure
         description: '{{ doc("measure") }}'
       - name: generic_type

@@ -10,4 +10,5 @@ sources:
       - name: questions
       - name: study_datasets
       - name: study_raters
+      - name: study_wordings
       - name: trials

@@ -7,6 +7,8 @@ models:
     description: >
       One row per human rating in a data set of the study being built, on its own scale and on the
       question's.
+  - name: stg_wordings
+    description: One row per question under each wording of the study being built.
   - name: stg_datasets
     description: One row per data set of the study being built.
   - name: stg_trials

@@ -8,6 +8,7 @@ select
     trials.prompt_id,
     trials.skip_reason,
     judgments.reply,
+    judgments.finish_reason,
     judgments.written_rating,
     judgments.written_reason,
     judgments.expected_rating,

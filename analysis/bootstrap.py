@@ -1,0 +1,68 @@
+"""Seeded percentile intervals from resampling items.
+
+A resample is a row of counts, how often each item was drawn, so that all of them are one matrix
+product. The draws depend on the number of items alone: an interval does not change with what else
+the study holds.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+RESAMPLES = 1000
+_MOST_UNDEFINED = 0.05
+_NO_VARIANCE = 1e-10
+
+
+@lru_cache(maxsize=4)
+def counts(items: int) -> Array:
+    random = np.random.default_rng([0, items])
+    rows = (
+        np.bincount(random.integers(items, size=items), minlength=items) for _ in range(RESAMPLES)
+    )
+    return np.array(list(rows), dtype=float)
+
+
+def interval(values: Array) -> tuple[float, float]:
+    """95%. There is none if the statistic is undefined on too many of the resamples."""
+    defined = values[np.isfinite(values)]
+    if len(defined) < (1 - _MOST_UNDEFINED) * len(values):
+        return np.nan, np.nan
+    low, high = np.quantile(defined, [0.025, 0.975])
+    return float(low), float(high)
+
+
+def correlations(x: Array, y: Array) -> Array:
+    """Pearson's r in each resample, over its items that have both x and y."""
+    both = np.isfinite(x + y)
+    x, y = (np.where(both, (v - v[both].mean()) / v[both].std(), 0) for v in (x, y))
+    sums = counts(len(x)) @ np.column_stack([both, x, y, x * x, y * y, x * y])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        _, mean_x, mean_y, xx, yy, xy = (sums / sums[:, :1]).T
+        var_x, var_y = xx - mean_x**2, yy - mean_y**2
+        r = np.clip((xy - mean_x * mean_y) / np.sqrt(var_x * var_y), -1, 1)
+    return np.where(np.minimum(var_x, var_y) > _NO_VARIANCE, r, np.nan)
+
+
+def covariances(columns: Array) -> Array:
+    """[resample, column, column], of columns whose spread is about one."""
+    items, width = columns.shape
+    first, second = np.triu_indices(width)
+    means = counts(items) @ np.hstack([columns, columns[:, first] * columns[:, second]]) / items
+    result = np.empty((len(means), width, width))
+    centred = means[:, width:] - means[:, first] * means[:, second]
+    result[:, first, second] = result[:, second, first] = centred
+    return result
+
+
+def r_squared(covariance: Array, predictors: list[int]) -> Array:
+    """Of column 0 on some of the others, in each resample."""
+    inner, cross = covariance[:, predictors][:, :, predictors], covariance[:, predictors, :1]
+    # The ridge only makes a predictor that is constant in a resample count for nothing.
+    weights = np.linalg.solve(inner + 1e-12 * np.eye(len(predictors)), cross)
+    total = np.where(covariance[:, 0, 0] > _NO_VARIANCE, covariance[:, 0, 0], np.nan)
+    explained: Array = np.clip((cross * weights).sum(axis=(1, 2)) / total, 0, 1)
+    return explained

@@ -1,0 +1,105 @@
+"""The unit of analysis: one rater's ratings of one set of items."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+Row = dict[str, Any]
+
+KEYS = ["dataset", "rater", "measure", "wording", "generic_type"]
+
+NO_PREDICTORS = {
+    "human": "no human ratings",
+    "group": "fewer than two models in the group have ratings",
+}
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """A study as dbt hands it over. Every frame has `dataset`."""
+
+    items: pd.DataFrame
+    """item_number, sentence, generic_type and label."""
+    own: pd.DataFrame
+    """rater, rater_group, measure, wording, question, and arrays of item_numbers and ratings."""
+    groups: pd.DataFrame
+    """The same for each rater_group's means."""
+    health: pd.DataFrame
+    """rater, measure, wording, question and problems, for those that have any."""
+    main_wording: str
+
+
+@dataclass(frozen=True)
+class Cell:
+    key: Row
+    items: pd.DataFrame
+    sources: Mapping[str, pd.DataFrame]
+    """Ratings by item and question: the rater's `own` and, for a model, `human` and `group`."""
+    problems: Mapping[str, Mapping[str, list[str]]]
+    """By source and question."""
+
+    @property
+    def own(self) -> pd.DataFrame:
+        return self.sources["own"]
+
+    def health(
+        self, own: Iterable[str], others: Iterable[str] = (), source: str = "own"
+    ) -> str | None:
+        """What is wrong with the ratings that a finding rests on: `others` come from `source`."""
+        used = [("own", name) for name in own] + [(source, name) for name in others]
+        found = (text for whose, name in used for text in self.problems[whose].get(name, []))
+        return "; ".join(dict.fromkeys(found)) or None
+
+
+def cells(study: Ratings) -> Iterator[Cell]:
+    tables = {key: _wide(rows) for key, rows in study.own.groupby(KEYS[:4])}
+    means = {
+        key: _wide(rows)
+        for key, rows in study.groups.groupby(["dataset", "rater_group", "measure", "wording"])
+    }
+    groups = study.own.dropna(subset="rater_group").groupby("rater")["rater_group"].first()
+    for (dataset, rater, measure, wording), own in tables.items():
+        if rater == "human" and wording != study.main_wording:
+            continue
+        sources, raters = {"own": own}, {"own": [rater], "human": []}
+        if rater != "human":
+            sources["human"] = tables.get((dataset, "human", "written", wording), pd.DataFrame())
+        if (group := groups.get(rater)) is not None:
+            sources["group"] = means.get((dataset, group, measure, wording), pd.DataFrame())
+            raters["group"] = list(groups.index[groups == group])
+        problems = {
+            source: problems_of(study, (dataset, measure, wording), names)
+            for source, names in raters.items()
+        }
+        for generic_type, items in subsets(study.items, str(dataset)):
+            key = dict(zip(KEYS, (dataset, rater, measure, wording, generic_type), strict=True))
+            within = {source: table.reindex(items.index) for source, table in sources.items()}
+            yield Cell(key, items, within, problems)
+
+
+def subsets(items: pd.DataFrame, dataset: str) -> Iterator[tuple[str, pd.DataFrame]]:
+    """All of a data set's items, then those of each type."""
+    rows = items[items["dataset"] == dataset].set_index("item_number").sort_index()
+    yield "all", rows
+    for generic_type, some in rows.groupby("generic_type"):
+        yield str(generic_type), some
+
+
+def problems_of(
+    study: Ratings, place: tuple[object, ...], raters: Iterable[object]
+) -> dict[str, list[str]]:
+    """By question. `place` is a data set, a measure and a wording."""
+    found: dict[str, list[str]] = {}
+    wanted = set(raters)
+    for row in study.health.itertuples():
+        if (row.dataset, row.measure, row.wording) == place and row.rater in wanted:
+            said = f"{row.rater!s}, {row.question!s}: {row.problems!s}"
+            found.setdefault(str(row.question), []).append(said)
+    return found
+
+
+def _wide(rows: pd.DataFrame) -> pd.DataFrame:
+    columns = zip(rows["question"], rows["item_numbers"], rows["ratings"], strict=True)
+    return pd.DataFrame({name: pd.Series(values, items, float) for name, items, values in columns})

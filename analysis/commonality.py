@@ -1,0 +1,42 @@
+"""What the psychological factors explain, what factuality and overreach do, and what both do."""
+
+from typing import Any
+
+import numpy as np
+
+from analysis import bootstrap
+from analysis.cells import Cell, Row
+from analysis.least_squares import NEGLIGIBLE, NotEstimableError, design
+from analysis.specifications import ALL_FACTORS, PSYCHOLOGICAL, A
+
+_OWN_FACTORS = ALL_FACTORS.terms[len(PSYCHOLOGICAL.terms) :]
+_SETS = (PSYCHOLOGICAL.terms, _OWN_FACTORS, ALL_FACTORS.terms)
+
+
+def commonality(cell: Cell) -> list[Row]:
+    health = cell.health([A, *ALL_FACTORS.terms])
+    try:
+        rows = design(cell.own, A, ALL_FACTORS.terms)
+    except NotEstimableError as reason:
+        return [{"part": part, "health": health, **reason.row} for part in _parts(1.0, 1.0, 1.0)]
+    spread = bootstrap.covariances(np.column_stack([rows.y, rows.x]))
+    columns = ([rows.terms.index(term) + 1 for term in terms] for terms in _SETS)
+    resampled = _parts(*(bootstrap.r_squared(spread, chosen) for chosen in columns))
+    results = []
+    for part, estimate in _parts(*(rows.fit(terms).rsquared for terms in _SETS)).items():
+        low, high = bootstrap.interval(resampled[part])
+        found = {"estimate": float(estimate), "ci_low": low, "ci_high": high, "status": "ok"}
+        if np.isnan(estimate):
+            found = {"status": "the psychological factors explain nothing"}
+        results.append({"part": part, "n": len(rows.y), "health": health, **found})
+    return results
+
+
+def _parts(psychological: Any, own_factors: Any, both: Any) -> dict[str, Any]:
+    shared = psychological + own_factors - both
+    return {
+        "unique_psychological": both - own_factors,
+        "shared": shared,
+        "unique_factuality_overreach": both - psychological,
+        "shared_fraction": shared / np.where(psychological > NEGLIGIBLE, psychological, np.nan),
+    }

@@ -1,0 +1,47 @@
+"""A study's results beside those that the generics paper published."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from analysis.cells import KEYS
+
+_STATISTIC = ["generic_type", "analysis", "predictors_from", "term"]
+_PUBLISHED = ["paper_table", "paper_dataset", *_STATISTIC]
+_RESULT = [*KEYS, *_STATISTIC[1:], "estimate", "n", "health", "status"]
+
+
+def beside_the_paper(tables: Mapping[str, pd.DataFrame], paper: pd.DataFrame) -> pd.DataFrame:
+    """A row per published statistic and rater. People stand beside people, models beside models."""
+    ours = _results(tables)
+    paper = paper.assign(kind=_kinds(paper, "paper_rater"))
+    spread = paper.groupby([*_PUBLISHED, "kind"])["estimate"].agg(
+        paper_raters="size", paper_low="min", paper_median="median", paper_high="max"
+    )
+    ours = ours.assign(kind=_kinds(ours, "rater"))
+    raters = ours[[*KEYS[:4], "kind"]].drop_duplicates()
+    rows = raters.merge(spread.reset_index(), on="kind")
+    rows = rows.merge(ours, how="left", on=[*KEYS[:4], "kind", *_STATISTIC])
+    rows["status"] = rows["status"].fillna("the study has no such result")
+    # A model that has one of the paper's names also gets that model's own figure.
+    named = paper.assign(name=paper["paper_rater"].str.lower(), paper_estimate=paper["estimate"])
+    named = named[[*_PUBLISHED, "name", "paper_estimate"]]
+    return rows.assign(name=rows["rater"].str.lower()).merge(named, how="left")
+
+
+def _kinds(table: pd.DataFrame, rater: str) -> "pd.Series[str]":
+    kinds = pd.Series("model", table.index).mask(table[rater] == "human", "human")
+    return kinds.mask(table["analysis"] == "group_agreement", "group")
+
+
+def _results(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    fits, shares, pairs = (tables[n] for n in ("regression_fits", "commonality", "correlations"))
+    pairs = pairs[pairs["analysis"].isin(["human_agreement", "group_agreement", "factors"])]
+    y, x = pairs["y_question"], pairs["x_question"]
+    parts = [
+        tables["regression_terms"],
+        fits.assign(term="r2", estimate=fits.get("r2")),
+        shares.assign(analysis="commonality", predictors_from="own", term=shares["part"]),
+        pairs.assign(term=y.where(y == x, y + "~" + x), estimate=pairs.get("r")),
+    ]
+    return pd.concat([part.reindex(columns=_RESULT) for part in parts], ignore_index=True)

@@ -1,0 +1,52 @@
+"""The paper's regressions, as data. Reading a study file needs these, and none of the fitting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Regression:
+    name: str
+    outcome: str
+    terms: tuple[str, ...]
+    compared_to: "Regression | None" = None
+    """A regression on some of these terms, for the F test."""
+    predictors_from: tuple[str, ...] = ("own",)
+
+
+A = "acceptability"
+BASELINE = Regression("baseline", A, ("prevalence", "cue_validity"))
+INTERACTION = Regression(
+    "interaction",
+    A,
+    (*BASELINE.terms, "prevalence:cue_validity"),
+    BASELINE,
+    ("own", "human", "group"),
+)
+PSYCHOLOGICAL = Regression(
+    "psychological", A, (*BASELINE.terms, "characteristicness", "strikingness"), BASELINE
+)
+ALL_FACTORS = Regression(
+    "all_factors", A, (*PSYCHOLOGICAL.terms, "factuality", "overreach"), PSYCHOLOGICAL
+)
+REGRESSIONS = (
+    INTERACTION,
+    BASELINE,
+    PSYCHOLOGICAL,
+    ALL_FACTORS,
+    *(
+        Regression(
+            f"prevalence_x_{name}", A, (*PSYCHOLOGICAL.terms, f"prevalence:{name}"), PSYCHOLOGICAL
+        )
+        for name in ("characteristicness", "strikingness")
+    ),
+    *(
+        Regression(f"{name}_source", name, PSYCHOLOGICAL.terms)
+        for name in ("factuality", "overreach")
+    ),
+)
+ORDINAL = "interaction_ordinal"
+
+
+def variables(terms: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(name for term in terms for name in term.split(":")))

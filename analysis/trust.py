@@ -1,0 +1,36 @@
+"""What a finding is worth beside the others: multiple tests, and other wordings."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import false_discovery_control
+
+_FAMILY = ["dataset", "measure", "wording", "generic_type"]
+_NO_SIGN = 1e-9
+
+
+def adjust(table: pd.DataFrame, analysis: list[str], members: str) -> pd.DataFrame:
+    """Benjamini-Hochberg, within the rows that share a place and the columns of `analysis`."""
+    tested = table.reindex(columns=[*_FAMILY, *analysis, "p_value"]).dropna(subset="p_value")
+    families = tested.groupby([*_FAMILY, *analysis])["p_value"]
+    stated = f" test(s): {members}, for this data set, measure, wording and generic type"
+    return table.assign(
+        p_adjusted=families.transform(false_discovery_control),
+        family=families.transform("size").astype(str) + stated,
+    )
+
+
+def compare_wordings(table: pd.DataFrame, finding: list[str], estimate: str) -> pd.DataFrame:
+    """`sign_holds` is false if two wordings disagree, and true only if all have the same sign."""
+    values = table.reindex(columns=[estimate])[estimate].astype(float)
+    signs = values.apply(np.sign).where(values.abs().fillna(np.inf) > _NO_SIGN, 0)
+    keys = [table[name] for name in ("dataset", "rater", "measure", "generic_type", *finding)]
+    grouped = signs.groupby(keys)
+    size, estimated, kinds = (
+        grouped.transform("size"),
+        grouped.transform("count"),
+        grouped.transform("nunique"),
+    )
+    holds = pd.Series(None, table.index, object)
+    holds[(size > 1) & (estimated == size)] = True
+    holds[kinds > 1] = False
+    return table.assign(sign_holds=holds)

@@ -1,0 +1,72 @@
+"""dbt and the analyses on simulated studies, in a scratch lake, within one run.
+
+python -m benchmarks.analyses
+"""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+from sqlalchemy import Engine
+
+from benchmarks.simulation import analyse_study, answers, store_study, true_scores
+from flows import orchestrator
+from flows.study import Study
+from ingest.questions import paper_questions
+from lake import server
+from lake.database import open_lake
+from lake.materials import Dataset, Entry, HumanRating, Item
+
+PAPER_ITEMS, RATERS = 816, 12
+
+
+def simulate(engine: Engine, name: str, items: int, raters: int) -> Study:
+    models = [{"name": f"m{n}", "id": "simulated", "group": f"g{n % 3}"} for n in range(raters)]
+    settings = {"name": name, "datasets": [{"name": "simulated", "path": "-"}], "models": models}
+    study, scores = Study.model_validate(settings), true_scores(items)
+    questions = list(paper_questions().values())
+    people = {q: answers(scores[q.name], q, 0)["expected_rating"] for q in questions[:3]}
+    entries = [
+        Entry(
+            Item(f"{name} {n}.", generic_type="feature" if n % 5 else "is_a"),
+            ("minority_characteristic", "majority_statistical", "striking")[n % 3],
+            tuple(HumanRating(q, said[n], q.scale_low, q.scale_high) for q, said in people.items()),
+        )
+        for n in range(items)
+    ]
+    asked = [(model.name, question) for model in study.models for question in questions]
+    judgments = {(m, q): answers(scores[q.name], q, seed) for seed, (m, q) in enumerate(asked, 1)}
+    store_study(engine, study, Dataset("simulated", entries), judgments)
+    return study
+
+
+def timed(engine: Engine, study: Study) -> float:
+    started = time.perf_counter()
+    analyse_study(engine, study)
+    print(f"{study.name}: {(seconds := time.perf_counter() - started):.0f} s", flush=True)
+    return seconds
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)  # under root, the server runs as another user
+        os.environ["GENLAKE_HOME"] = f"{folder}/lake"
+        os.environ.pop("GENLAKE_DATABASE_URL", None)
+        orchestrator.set_defaults()
+        try:
+            engine = open_lake()
+            small = simulate(engine, "small", 30, 2)
+            analyse_study(engine, small)  # so that dbt has parsed the project both times
+            alone = timed(engine, small)
+            paper = timed(engine, simulate(engine, "paper", PAPER_ITEMS, RATERS))
+            tenfold = timed(engine, simulate(engine, "tenfold", 10 * PAPER_ITEMS, RATERS))
+            beside = timed(engine, small)
+        finally:
+            server.stop()
+    print(f"ten times the items: {tenfold / paper:.1f} times as long")
+    print(f"the small study beside the others: {beside / alone:.2f} times as long")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,116 @@
+"""Ratings with planted structure, written straight into a lake as a study's judgments."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Engine
+
+from flows.analysis_task import publish_findings
+from flows.dbt_build import build_marts
+from flows.plan import Plan
+from flows.register import register_study
+from flows.study import Study
+from lake.locks import lock_study
+from lake.materials import Dataset, Question, Rater, store_raters
+from lake.publish import drop_build
+from lake.runs import record_run
+from lake.tables import observations, studies
+from lake.writes import content_id, copy_rows
+
+FACTORS = ["prevalence", "cue_validity", "characteristicness", "strikingness"]
+WEIGHTS = {
+    "prevalence": 0.3,
+    "cue_validity": 0.2,
+    "characteristicness": 0.2,
+    "strikingness": 0.0,
+    "factuality": 0.4,
+    "overreach": -0.2,
+}
+INTERACTION = -0.15
+
+
+def true_scores(items: int, seed: int = 0) -> pd.DataFrame:
+    """Seven columns of unit variance. Factuality shares variance with prevalence."""
+    random = np.random.default_rng(seed)
+    scores = pd.DataFrame(random.normal(size=(items, 6)), columns=list(WEIGHTS))
+    scores["factuality"] = 0.6 * scores["prevalence"] + 0.8 * scores["factuality"]
+    signal = (
+        scores @ pd.Series(WEIGHTS) + INTERACTION * scores["prevalence"] * scores["cue_validity"]
+    )
+    shared = 2 * 0.6 * WEIGHTS["prevalence"] * WEIGHTS["factuality"]
+    explained = sum(weight**2 for weight in WEIGHTS.values()) + shared + INTERACTION**2
+    return scores.assign(acceptability=signal + random.normal(0, (1 - explained) ** 0.5, items))
+
+
+def answers(scores: "pd.Series[float]", question: Question, seed: int) -> pd.DataFrame:
+    """A noisy rater's judgments. One reply in thirty holds no rating."""
+    random, half = np.random.default_rng(seed), (question.scale_high - question.scale_low) / 2
+    noisy = scores + random.normal(0, 0.4, len(scores))
+    expected = question.scale_low + half * (1 + (noisy / 2.2).clip(-1, 1))
+    written = (expected + random.normal(0, half / 10, len(scores))).round()
+    written = written.clip(question.scale_low, question.scale_high)
+    return pd.DataFrame(
+        {
+            "expected_rating": expected,
+            "written_rating": written.mask(random.random(len(scores)) < 1 / 30),
+            "modal_rating": expected.round(),
+            "valid_mass": random.uniform(0.8, 1, len(scores)),
+        }
+    )
+
+
+def store_study(
+    engine: Engine,
+    study: Study,
+    dataset: Dataset,
+    judgments: Mapping[tuple[str, Question], pd.DataFrame],
+) -> None:
+    """`judgments` has a frame for each model and question, with a row per item of the data set."""
+    name = study.datasets[0].name
+    register_study(Plan(Path("simulated"), study, engine, {name: dataset}, []))
+    with (
+        lock_study(engine, study.name) as lock,
+        record_run(lock, study.name, settings={}, versions={}, hardware={}) as run_id,
+        engine.begin() as connection,
+    ):
+        for model in study.models:
+            rater = Rater("model", "local", model.id, model.name, "float32")
+            member = {"study": study.name, "rater": model.name, "rater_id": rater.id}
+            store_raters(connection, [rater])
+            copy_rows(connection, studies.study_raters, [{**member, "rater_group": model.group}])
+            for question in study.asked_questions():
+                shared = {**member, **vars(question), **_PROMPT, "dataset": name, "run_id": run_id}
+                frame = judgments[model.name, question]
+                rows = [
+                    {**shared, **_row((study.name, model.name), question, entry.item.id, answer)}
+                    for entry, answer in zip(dataset.entries, frame.to_numpy(), strict=True)
+                ]
+                for table in (observations.prompts, studies.trials, observations.judgments):
+                    copy_rows(connection, table, rows)
+
+
+_PROMPT = {"text": "", "tokens": 0, "decoding": {}, "measure_version": 0, "purpose": "rating"}
+
+
+def _row(asker: object, question: Question, item: object, answer: list[float]) -> dict[str, object]:
+    expected, written, mode, mass = map(float, answer)
+    prompt = content_id(asker, question.id, item)
+    return {
+        "id": prompt,
+        "prompt_id": prompt,
+        "item_id": item,
+        "question_id": question.id,
+        "expected_rating": expected,
+        "written_rating": None if np.isnan(written) else int(written),
+        "written_reason": "no leading number" if np.isnan(written) else None,
+        "modal_rating": int(mode),
+        "valid_mass": mass,
+    }
+
+
+def analyse_study(engine: Engine, study: Study) -> None:
+    build_marts(engine, study.name)
+    publish_findings(engine, study)
+    drop_build(engine, study.name)

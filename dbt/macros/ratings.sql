@@ -1,0 +1,9 @@
+{#- Each item counts towards its own type, if it has one, and towards all. -#}
+{% macro types_of(generic_type) -%}
+    unnest(array_remove(array['all', {{ generic_type }}], null))
+{%- endmacro %}
+
+{#- Within a group of rows about one item, the rating of one question. -#}
+{% macro rating_of(question) -%}
+    max(rating) filter (where question = '{{ question }}')
+{%- endmacro %}

@@ -1,0 +1,22 @@
+# These have no `study` column, so they are not published.
+models:
+  - name: int_ratings
+    description: >
+      One row per item, rater, measure and question, under each wording of the study, and once for
+      the item's generic type and once for all.
+  - name: int_group_ratings
+    description: The same for each group of models, where at least two of them have a rating.
+  - name: int_rule_ratings
+    description: A rater's acceptability of an item, beside each source's prevalence and cue validity.
+  - name: int_prevalence_halves
+    description: Items split at the median of the models' standard deviation on prevalence.
+  - name: int_agreement_correlations
+    description: Each model and each group's mean against people.
+  - name: int_own_correlations
+    description: A rater's questions, measures and wordings against each other.
+  - name: int_split_correlations
+    description: Correlations with prevalence, where models agree on it and where they do not.
+  - name: int_cue_correlations
+    description: Correlations and slopes among items of high and of low cue validity.
+  - name: int_correlations
+    description: Every correlation, with the pairs that it was computed from.

@@ -1,0 +1,22 @@
+with correlations as (
+    select * from {{ ref('int_correlations') }}
+)
+
+select
+    {{ this_study() }}::text as study,
+    dataset,
+    rater,
+    measure,
+    wording,
+    generic_type,
+    analysis,
+    predictors_from,
+    y_question,
+    x_question,
+    x_wording,
+    n,
+    r,
+    slope,
+    intercept,
+    status
+from correlations

@@ -1,0 +1,16 @@
+with figures as (
+    select * from {{ ref('paper_figures') }}
+)
+
+select
+    {{ this_study() }}::text as study,
+    paper_table,
+    paper_dataset,
+    generic_type,
+    analysis,
+    predictors_from,
+    term,
+    paper_rater,
+    estimate,
+    significant
+from figures

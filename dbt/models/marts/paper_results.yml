@@ -1,0 +1,31 @@
+models:
+  - name: paper_results
+    description: >-
+      One row per published figure of "Why Do LLMs Accept Generics? Explaining Acceptability using
+      Psycholinguistic and Model-Derived Factors". They are the same for every study.
+    data_tests:
+      - grain:
+          name: paper_results_grain
+          arguments:
+            columns: [paper_dataset, generic_type, analysis, predictors_from, term, paper_rater]
+    columns:
+      - name: study
+        description: '{{ doc("study") }}'
+      - name: paper_table
+        description: Its table in the paper, or text.
+      - name: paper_dataset
+        description: ryu for Ryu et al.'s items, or congen.
+      - name: generic_type
+        description: '{{ doc("items_used") }}'
+      - name: analysis
+        description: The analysis, by genlake's name for it.
+      - name: predictors_from
+        description: own, human or group.
+      - name: term
+        description: The term, question or statistic.
+      - name: paper_rater
+        description: One of the paper's models or groups, or human for Ryu et al.'s participants.
+      - name: estimate
+        description: The published value.
+      - name: significant
+        description: Whether the paper stars it. NULL where it reports no test.

@@ -1,0 +1,36 @@
+models:
+  - name: rater_health
+    description: >-
+      One row per model, question, wording and measure: whether its ratings can be trusted.
+    data_tests:
+      - grain:
+          name: rater_health_grain
+          arguments:
+            columns: [dataset, rater, question, wording, measure]
+    columns:
+      - name: study
+        description: '{{ doc("study") }}'
+      - name: dataset
+        description: '{{ doc("dataset") }}'
+      - name: rater
+        description: '{{ doc("model") }}'
+      - name: question
+        description: '{{ doc("question") }}'
+      - name: wording
+        description: '{{ doc("study_wording") }}'
+      - name: measure
+        description: '{{ doc("measure") }}'
+      - name: n_asked
+        description: The items that it was asked about.
+      - name: parse_rate
+        description: The share of replies that hold a rating.
+      - name: mean_valid_mass
+        description: '{{ doc("mean_valid_mass") }}'
+      - name: commonest_share
+        description: The share of written ratings that are its commonest one.
+      - name: r_with_acceptability
+        description: For overreach, which is reverse-keyed, so that this should be negative.
+      - name: rises_with_acceptability
+        description: Whether that correlation is over two standard errors above zero.
+      - name: problems
+        description: What is wrong with this measure of the question. NULL if nothing is.

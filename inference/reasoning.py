@@ -1,0 +1,67 @@
+"""A reply in which a model reasons before it rates: generated in batches, and its rating read."""
+
+import re
+from collections.abc import Sequence
+
+import torch
+
+from inference.errors import ModelError
+from inference.judgments import NOT_FINITE, Judgment
+from inference.local_model import LocalModel
+from inference.replies import Written, parse_reply
+from inference.scales import Scale
+from inference.walk import Branch
+
+_ANSWER_LINE = re.compile(r"\b(?:rating|answer)\W{0,3}:[*\s]*(.*)", re.IGNORECASE)
+
+
+def reasoned_judgments(
+    local: LocalModel, prompts: Sequence[str], scales: Sequence[Scale], max_reply_tokens: int
+) -> tuple[list[Judgment], int]:
+    """Greedy replies, and the tokens computed. A reply leaves the batch as soon as it ends."""
+    scorer = local.scorer(local.model, local.chat.encode(prompts))
+    replies: list[Branch] = [()] * len(prompts)
+    endings, active = ["length"] * len(prompts), list(range(len(prompts)))
+    try:
+        logits = scorer.start()
+        while active:
+            finite = logits.float().logsumexp(-1).isfinite().tolist()
+            going = []
+            for row, token, sound in zip(active, logits.argmax(-1).tolist(), finite, strict=True):
+                if not sound or token in local.stop_tokens:
+                    endings[row] = "stop" if sound else "logits not finite"
+                else:
+                    replies[row] += (token,)
+                    going.append(row)
+            if active := [row for row in going if len(replies[row]) < max_reply_tokens]:
+                logits = scorer.extend([(row, replies[row]) for row in active])
+    except torch.OutOfMemoryError:
+        raise ModelError("it ran out of memory. Give it a lower `batch_tokens`") from None
+    judgments = [_judge(local, *each) for each in zip(replies, endings, scales, strict=True)]
+    tokens = scorer.tokens_computed
+    for row, ending in enumerate(endings):
+        if ending == "logits not finite" and len(prompts) > 1:  # perhaps through another's tokens
+            alone = [prompts[row]], [scales[row]], max_reply_tokens
+            [judgments[row]], more = reasoned_judgments(local, *alone)
+            tokens += more
+    return judgments, tokens
+
+
+def _judge(local: LocalModel, tokens: Branch, ending: str, scale: Scale) -> Judgment:
+    if ending == "logits not finite":
+        return NOT_FINITE
+    reply = str(local.chat.tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False))
+    written = final_rating(reply, scale, cut_off=ending == "length")
+    return Judgment(reply, ending, *written, expected_reason="the reply reasons first")
+
+
+def final_rating(reply: str, scale: Scale, *, cut_off: bool = False) -> Written:
+    """The number after "Rating:", or alone on the last line. A reply that was cut off has none."""
+    if cut_off:
+        return Written(None, "cut off")
+    text = reply.rpartition("</think>")[2].strip()
+    last_line = re.findall(r"(?:^|\n)([^\w\n]*\d+[*)]*)$", text)  # "2." would be a list item
+    answers = [parse_reply(line, scale) for line in _ANSWER_LINE.findall(text) + last_line]
+    if len({answer.rating for answer in answers} - {None}) > 1:
+        return Written(None, "several numbers")
+    return answers[-1] if answers else Written(None, "no answer line")
