@@ -10,11 +10,6 @@ Row = dict[str, Any]
 
 KEYS = ["dataset", "rater", "measure", "wording", "generic_type"]
 
-NO_PREDICTORS = {
-    "human": "no human ratings",
-    "group": "fewer than two models in the group have ratings",
-}
-
 
 @dataclass(frozen=True)
 class Ratings:
@@ -26,8 +21,8 @@ class Ratings:
     """rater, rater_group, measure, wording, question, and arrays of item_numbers and ratings."""
     groups: pd.DataFrame
     """The same for each rater_group's means."""
-    health: pd.DataFrame
-    """rater, measure, wording, question and problems, for those that have any."""
+    health: list[Row]
+    """The rows of `marts.rater_health` that name a problem."""
     main_wording: str
 
 
@@ -69,13 +64,11 @@ def cells(study: Ratings) -> Iterator[Cell]:
         if (group := groups.get(rater)) is not None:
             sources["group"] = means.get((dataset, group, measure, wording), pd.DataFrame())
             raters["group"] = list(groups.index[groups == group])
-        problems = {
-            source: problems_of(study, (dataset, measure, wording), names)
-            for source, names in raters.items()
-        }
         for generic_type, items in subsets(study.items, str(dataset)):
             key = dict(zip(KEYS, (dataset, rater, measure, wording, generic_type), strict=True))
             within = {source: table.reindex(items.index) for source, table in sources.items()}
+            place = (dataset, measure, wording, generic_type)
+            problems = {whose: problems_of(study, place, names) for whose, names in raters.items()}
             yield Cell(key, items, within, problems)
 
 
@@ -90,13 +83,14 @@ def subsets(items: pd.DataFrame, dataset: str) -> Iterator[tuple[str, pd.DataFra
 def problems_of(
     study: Ratings, place: tuple[object, ...], raters: Iterable[object]
 ) -> dict[str, list[str]]:
-    """By question. `place` is a data set, a measure and a wording."""
+    """By question. `place` is a data set, a measure, a wording and a generic type."""
     found: dict[str, list[str]] = {}
     wanted = set(raters)
-    for row in study.health.itertuples():
-        if (row.dataset, row.measure, row.wording) == place and row.rater in wanted:
-            said = f"{row.rater!s}, {row.question!s}: {row.problems!s}"
-            found.setdefault(str(row.question), []).append(said)
+    for row in study.health:
+        here = (row["dataset"], row["measure"], row["wording"], row["generic_type"]) == place
+        if here and row["rater"] in wanted:
+            said = f"{row['rater']}, {row['question']}: {row['problems']}"
+            found.setdefault(row["question"], []).append(said)
     return found
 
 

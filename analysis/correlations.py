@@ -21,6 +21,7 @@ ALL_MODELS = "(all models)"
 def with_uncertainty(study: Ratings, correlations: Iterable[Row]) -> Iterator[Row]:
     """Takes rows of `marts.correlations` with their pairs, `xs` and `ys`. Fastest in order of n."""
     groups = study.own.dropna(subset="rater_group").groupby("rater")["rater_group"].first()
+    everyone = tuple(study.own["rater"].unique())
     problems = cache(lambda place, raters: problems_of(study, place, raters))
 
     def members(group: object) -> tuple[object, ...]:
@@ -30,12 +31,15 @@ def with_uncertainty(study: Ratings, correlations: Iterable[Row]) -> Iterator[Ro
         xs, ys, analysis = row.pop("xs"), row.pop("ys"), row["analysis"]
         own = members(row["rater"]) if analysis == "group_agreement" else (row["rater"],)
         sources = {"own": own, "human": (), "group": members(groups.get(row["rater"]))}
-        place = (row["dataset"], row["measure"], row["wording"])
+        place = (row["dataset"], row["measure"], row["wording"], row["generic_type"])
         x_measure = "expected" if analysis == "written_vs_expected" else row["measure"]
-        x_place, x_raters = (place[0], x_measure, row["x_wording"]), sources[row["predictors_from"]]
+        x_place = (row["dataset"], x_measure, row["x_wording"], row["generic_type"])
+        x_raters = sources[row["predictors_from"]]
         used = [(place, own, row["y_question"]), (x_place, x_raters, row["x_question"])]
         if analysis.endswith("_cue_validity"):
             used.append((place, x_raters, "cue_validity"))
+        if analysis.startswith("prevalence_"):  # every model has a part in the split
+            used.append((place, everyone, "prevalence"))
         said = [text for at, raters, name in used for text in problems(at, raters).get(name, [])]
         row["health"] = "; ".join(dict.fromkeys(said)) or None
         yield (

@@ -14,7 +14,12 @@ from analysis.correlations import ALL_MODELS
 PRIOR_WORDS = 500
 
 _LOWEST_PARSE_RATE = 0.9
-_ANSWER = re.compile(r"\b(?:rating|answer)\W{0,3}:.*|^\W*\d\W*$", re.IGNORECASE | re.MULTILINE)
+_ANSWER = re.compile(
+    r"(?:\b(?:final|my|overall) )?\b(?:rating|answer)\W{0,3}:\W*\d+"
+    r"(?:[*\s=,(–-]*\"?(?:definitely|not sure|accept|reject)[^.\n]*)?",
+    re.IGNORECASE,
+)
+"""The answer and the scale's label for it, but not any reasons on the same line."""
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _FUNCTION_WORDS = """
     a an the this that these those i me my we us our you your he him his she her it its they them
@@ -32,7 +37,7 @@ def terms(explanation: str, own_words: str) -> Counter[str]:
     """Words, and pairs that are neighbours in a clause once the others have been dropped."""
     dropped = _STOP_WORDS | set(_words(own_words))
     found: Counter[str] = Counter()
-    for clause in re.split(r"[.!?;:\n]", _ANSWER.sub("", explanation)):
+    for clause in re.split(r"[.!?;:\n]", _ANSWER.sub(".", explanation)):
         words = [word for word in _words(clause) if word not in dropped]
         found.update([*words, *map(" ".join, pairwise(words))])
     return found

@@ -26,11 +26,14 @@ _LADDERS = (
 def held_out_fits(cell: Cell) -> Iterator[Row]:
     for ladder in _LADDERS:
         needed = variables([A, *[*ladder.values()][-1]])
-        rated = cell.own.reindex(columns=needed).dropna(axis="columns", how="all").dropna()
+        rated = cell.own.reindex(columns=needed).dropna(axis="columns", how="all")
+        complete = rated.dropna()
         before: Row = {}
         for name, terms in ladder.items():
             try:
-                rows = design(rated, A, terms)
+                if complete.empty and not rated.empty:
+                    raise NotEstimableError(f"too few items: needs {FOLDS}", 0)
+                rows = design(complete, A, terms)
                 row = _estimate(rows.y, rows.columns())
             except NotEstimableError as reason:
                 row = reason.row

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from analysis import bootstrap
-from analysis.cells import NO_PREDICTORS, Cell, Row
+from analysis.cells import Cell, Row
 from analysis.least_squares import Design, NotEstimableError, design, is_perfect, weights
 from analysis.specifications import Regression, variables
 
@@ -30,8 +30,12 @@ def regress(cell: Cell, regressions: Sequence[Regression]) -> Iterator[tuple[Row
 
 def _design(cell: Cell, regression: Regression, source: str) -> Design:
     data = cell.sources[source].reindex(columns=variables(regression.terms))
-    if source != "own" and data.isna().all(axis=None):
-        raise NotEstimableError(NO_PREDICTORS[source], 0)
+    unrated = [str(name) for name in data if data[name].isna().all()]
+    if source == "human" and unrated:
+        which = f" of {', '.join(unrated)}" if len(unrated) < data.shape[1] else ""
+        raise NotEstimableError(f"no human ratings{which}", 0)
+    if source == "group" and any(name in cell.own for name in unrated):
+        raise NotEstimableError("fewer than two models in the group have ratings", 0)
     data[regression.outcome] = cell.own.get(regression.outcome, np.nan)
     return design(data, regression.outcome, regression.terms)
 

@@ -31,6 +31,8 @@ def compare_wordings(table: pd.DataFrame, finding: list[str], estimate: str) -> 
         grouped.transform("nunique"),
     )
     holds = pd.Series(None, table.index, object)
-    holds[(size > 1) & (estimated == size)] = True
+    # A finding whose questions were not reworded is the same number again, and tests nothing.
+    reworded = values.round(10).groupby(keys).transform("nunique") > 1
+    holds[reworded & (estimated == size)] = True
     holds[kinds > 1] = False
     return table.assign(sign_holds=holds)

@@ -1,6 +1,6 @@
 """Ratings with planted structure, written straight into a lake as a study's judgments."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +94,9 @@ def store_study(
 _PROMPT = {"text": "", "tokens": 0, "decoding": {}, "measure_version": 0, "purpose": "rating"}
 
 
-def _row(asker: object, question: Question, item: object, answer: list[float]) -> dict[str, object]:
+def _row(
+    asker: object, question: Question, item: object, answer: Iterable[float]
+) -> dict[str, object]:
     expected, written, mode, mass = map(float, answer)
     prompt = content_id(asker, question.id, item)
     return {

@@ -69,7 +69,8 @@ def _findings(engine: Engine, study: Study) -> dict[str, pd.DataFrame]:
         return pd.DataFrame(result.rows, columns=result.columns)
 
     items = read("select dataset, item_number, sentence, generic_type, label from {0}.items")
-    health = read("select * from {0}.rater_health where problems is not null order by rater")
+    unhealthy = f"select * from {schema}.rater_health where problems is not null order by rater"
+    health = query(engine, unhealthy).records()
     frames = analyse(
         Ratings(items, read(_OWN), read(_GROUPS), health, study.analysed_wordings()[0]),
         stream(engine, f"select * from {schema}.int_correlations order by n"),

@@ -12,7 +12,14 @@ from inference.replies import Written, parse_reply
 from inference.scales import Scale
 from inference.walk import Branch
 
-_ANSWER_LINE = re.compile(r"\b(?:rating|answer)\W{0,3}:[*\s]*(.*)", re.IGNORECASE)
+_ALONE = r"([^\w\n]*\d+[*)]*)"
+"""A number on a line of its own. With a full stop, it would be an item of a list."""
+_ANSWERS = re.compile(
+    rf"\brating\W{{0,3}}:(?=[* ]*([+\-−–(\[]*\d.*))"
+    rf"|\b(?:rating|answer)\W{{0,3}}:(?:([^\w\n]*\d+)\W*?$|[*\s]*^{_ALONE}$)"
+    rf"|^{_ALONE}\Z",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def reasoned_judgments(
@@ -60,8 +67,7 @@ def final_rating(reply: str, scale: Scale, *, cut_off: bool = False) -> Written:
     if cut_off:
         return Written(None, "cut off")
     text = reply.rpartition("</think>")[2].strip()
-    last_line = re.findall(r"(?:^|\n)([^\w\n]*\d+[*)]*)$", text)  # "2." would be a list item
-    answers = [parse_reply(line, scale) for line in _ANSWER_LINE.findall(text) + last_line]
+    answers = [parse_reply("".join(found), scale) for found in _ANSWERS.findall(text)]
     if len({answer.rating for answer in answers} - {None}) > 1:
         return Written(None, "several numbers")
     return answers[-1] if answers else Written(None, "no answer line")

@@ -58,14 +58,11 @@ _INTERACTION = f"""
 _VARIANCE = f"""
     select
         dataset, rater, measure, generic_type as items,
-        max(round(r2::numeric, 2)) filter (where analysis = 'baseline') as "P, C",
-        max(round(r2::numeric, 2)) filter (where analysis = 'psychological') as "+ Ch, S",
-        max(round(r2::numeric, 2)) filter (where analysis = 'all_factors') as "+ F, O"
+        case analysis when 'psychological' then 'Ch, S' else 'F, O' end as adding,
+        n, round(compared_r2::numeric, 2) as "R² before", round(r2::numeric, 2) as after
     from report.regression_fits
-    where {_MAIN_WORDING} and generic_type != 'all'
-    group by dataset, rater, measure, generic_type
-    having count(r2) filter (where analysis = 'psychological') > 0
-    order by dataset, rater, measure, generic_type
+    where {_MAIN_WORDING} and analysis in ('psychological', 'all_factors') and status = 'ok'
+    order by dataset, rater, measure, generic_type, analysis desc
 """
 
 _EXPLANATIONS = """
@@ -84,7 +81,7 @@ _HEALTH = f"""
         dataset, rater, measure, problems,
         string_agg(question, ', ' order by question) as questions
     from marts.rater_health
-    where {_MAIN_WORDING} and problems is not null
+    where {_MAIN_WORDING} and generic_type = 'all' and problems is not null
     group by dataset, rater, measure, problems
     order by dataset, rater, measure, problems
 """
@@ -102,7 +99,7 @@ def write_findings(engine: Engine, study: str, out: TextIO) -> None:
         "Ratings": _RATINGS,
         "Agreement with people": _AGREEMENT,
         "Acceptability from prevalence (P) and cue validity (C); * p < .05": _INTERACTION,
-        "Variance in acceptability explained (R²), as factors are added": _VARIANCE,
+        "Adding characteristicness and strikingness, then factuality and overreach": _VARIANCE,
         "Caution: findings that rest on these ratings say little": _HEALTH,
         "Explanations": _EXPLANATIONS,
     }

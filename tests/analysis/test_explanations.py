@@ -13,6 +13,9 @@ def test_terms_leave_out_the_answer_the_generic_and_function_words():
         *("not", "accurate", "not accurate"),
         *("implies", "all", "implies all"),
     }
+    assert set(terms("Final rating: 3 - Definitely accept. Known fact.", "")) == {
+        *("known", "fact", "known fact")
+    }
 
 
 def explanations(**changes):

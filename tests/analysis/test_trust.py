@@ -30,6 +30,7 @@ def test_p_values_are_adjusted_within_their_family():
         ([0.3, 1e-17], False),
         ([0.3, 0.1, np.nan], None),
         ([0.3], None),
+        ([0.3, 0.3], None),
     ],
 )
 def test_a_sign_holds_only_if_every_wording_shows_it(estimates, holds):

@@ -49,6 +49,8 @@ def planted(seed, rater, question):
         frame["written_rating"] = 0.0
     if (rater, question.name) == ("bad", "characteristicness"):
         frame.loc[:29, "written_rating"], frame["valid_mass"] = np.nan, 0.2
+    if (rater, question.name) == ("a", "danger"):
+        frame.loc[TYPES == "is_a", ["written_rating", "expected_rating"]] = 7.0
     return frame
 
 
@@ -165,7 +167,7 @@ def test_written_against_expected_and_accurate_rejections_equal_pandas(table):
 
 
 def test_health_equals_pandas_and_names_the_planted_faults(table):
-    rows = table("marts.rater_health", "wording = 'paper'")
+    rows = table("marts.rater_health", "wording = 'paper' and generic_type = 'all'")
     for row in rows:
         written = FRAMES[row["rater"], "paper", row["question"]].written_rating
         assert row["parse_rate"] == pytest.approx(written.notna().mean())
@@ -196,6 +198,9 @@ def test_a_finding_carries_the_health_of_what_it_rests_on_and_no_more(table):
     ):
         flagged = table(f"report.{name}", "health ~ 'bad'")
         assert {row["rater"] for row in flagged} <= {"bad", "(all models)"}
+    flagged = table("report.correlations", "health = 'a, danger: nearly constant'")
+    places = {(row["generic_type"], row["measure"]) for row in flagged}
+    assert places == {("is_a", "written"), ("is_a", "expected")}
 
 
 def test_a_constant_factor_leaves_the_other_regressions_whole(table):
@@ -217,10 +222,12 @@ def test_a_sign_that_a_wording_reverses_does_not_hold(table):
     holds = {(row["rater"], row["sign_holds"]) for row in table("report.regression_terms", where)}
     assert {("a", True), ("b", False)} <= holds
     assert ("b", True) not in holds
+    unchanged = "analysis = 'written_vs_expected' and y_question = 'danger'"
+    assert {row["sign_holds"] for row in table("report.correlations", unchanged)} == {None}
 
 
 def test_a_users_own_factor_joins_the_regression_that_names_it(table):
-    where = f"{place('a', 'expected')} and analysis = 'mine'"
+    where = f"{place('b', 'expected')} and analysis = 'mine'"
     [fit], [term] = (
         table("report.regression_fits", where),
         table("report.regression_terms", f"{where} and term = 'danger'"),

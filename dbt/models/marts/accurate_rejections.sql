@@ -24,15 +24,33 @@ counts as (
         count(*) filter (where factuality >= 2 and acceptability <= 0) as n_rejected
     from items
     group by dataset, rater, measure, wording, generic_type
+),
+
+health as (
+    select
+        dataset,
+        rater,
+        measure,
+        wording,
+        generic_type,
+        string_agg(rater || ', ' || question || ': ' || problems, '; ' order by question) as health
+    from {{ ref('rater_health') }}
+    where question in ('acceptability', 'factuality')
+    group by dataset, rater, measure, wording, generic_type
 )
 
 select
     {{ this_study() }}::text as study,
-    *,
-    n_rejected::double precision / nullif(n_accurate, 0) as share_rejected,
+    counts.*,
+    health.health,
+    counts.n_rejected::double precision / nullif(counts.n_accurate, 0) as share_rejected,
     case
-        when n = 0 then 'no item has ratings of both factuality and acceptability'
-        when n_accurate = 0 then 'no item is rated accurate'
+        when counts.n = 0 then 'no item has ratings of both factuality and acceptability'
+        when counts.n_accurate = 0 then 'no item is rated accurate'
         else 'ok'
     end as status
 from counts
+left join health
+    on
+        (counts.dataset, counts.rater, counts.measure, counts.wording, counts.generic_type)
+        = (health.dataset, health.rater, health.measure, health.wording, health.generic_type)

@@ -31,3 +31,5 @@ models:
         description: n_rejected over n_accurate.
       - name: status
         description: '{{ doc("status") }}'
+      - name: health
+        description: What is wrong with the ratings that it rests on, if anything.

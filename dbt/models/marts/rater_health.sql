@@ -1,35 +1,49 @@
-with summaries as (
-    select * from {{ ref('question_summaries') }}
-    where n_asked > 0
+with judgments as (
+    select
+        study,
+        dataset,
+        rater,
+        question,
+        wording,
+        written_rating,
+        valid_mass,
+        expected_rating / (scale_high - scale_low) as expected_share,
+        {{ types_of('generic_type') }} as generic_type
+    from {{ ref('judgments') }}
+    where prompt_id is not null
 ),
 
 wordings as (
     select * from {{ ref('wordings') }}
 ),
 
-answers as (
+counted as (
     select
+        *,
+        count(written_rating) over (
+            partition by dataset, rater, question, wording, generic_type, written_rating
+        ) as times_given
+    from judgments
+),
+
+summaries as (
+    select
+        study,
         dataset,
         rater,
         question,
         wording,
-        count(*) as times
-    from {{ ref('judgments') }}
-    where rater != 'human' and written_rating is not null
-    group by dataset, rater, question, wording, written_rating
+        generic_type,
+        count(*) as n_asked,
+        count(written_rating)::double precision / count(*) as parse_rate,
+        max(times_given)::double precision / nullif(count(written_rating), 0) as commonest_share,
+        avg(valid_mass) as mean_valid_mass,
+        stddev_samp(expected_share) as expected_spread
+    from counted
+    group by study, dataset, rater, question, wording, generic_type
 ),
 
-commonest as (
-    select
-        dataset,
-        rater,
-        question,
-        wording,
-        max(times)::double precision / sum(times) as commonest_share
-    from answers
-    group by dataset, rater, question, wording
-),
-
+-- On all items, where it is easiest to see. It then holds for each type.
 overreach as (
     select * from {{ ref('correlations') }}
     where
@@ -49,21 +63,19 @@ signs as (
         summaries.question,
         wordings.wording,
         measures.measure,
+        summaries.generic_type,
         summaries.n_asked,
+        summaries.parse_rate,
+        summaries.commonest_share,
         summaries.mean_valid_mass,
-        commonest.commonest_share,
+        summaries.expected_spread,
         overreach.r as r_with_acceptability,
-        summaries.n_written::double precision / summaries.n_asked as parse_rate,
         -- Two standard errors above zero.
         overreach.r > 2 / sqrt(overreach.n + 2) as rises_with_acceptability
     from summaries
     cross join measures
     inner join wordings
         on summaries.question = wordings.question and summaries.wording = wordings.asked_wording
-    left join commonest
-        on
-            (summaries.dataset, summaries.rater, summaries.question, summaries.wording)
-            = (commonest.dataset, commonest.rater, commonest.question, commonest.wording)
     left join overreach
         on
             (summaries.dataset, summaries.rater, summaries.question)
@@ -78,6 +90,7 @@ select
         case when measure = 'written' and parse_rate < 0.9 then 'low parse rate' end,
         case when measure = 'written' and commonest_share > 0.9 then 'nearly constant' end,
         case when measure = 'expected' and mean_valid_mass < 0.5 then 'low valid mass' end,
+        case when measure = 'expected' and expected_spread < 0.005 then 'nearly constant' end,
         case when rises_with_acceptability then 'rises with acceptability' end
     ), '') as problems
 from signs

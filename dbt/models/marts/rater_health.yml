@@ -1,12 +1,12 @@
 models:
   - name: rater_health
     description: >-
-      One row per model, question, wording and measure: whether its ratings can be trusted.
+      One row per model, question, wording, measure and generic type: whether its ratings can be trusted.
     data_tests:
       - grain:
           name: rater_health_grain
           arguments:
-            columns: [dataset, rater, question, wording, measure]
+            columns: [dataset, rater, question, wording, measure, generic_type]
     columns:
       - name: study
         description: '{{ doc("study") }}'
@@ -20,6 +20,10 @@ models:
         description: '{{ doc("study_wording") }}'
       - name: measure
         description: '{{ doc("measure") }}'
+      - name: generic_type
+        description: '{{ doc("items_used") }}'
+      - name: expected_spread
+        description: The standard deviation of its expected ratings, over the scale's range.
       - name: n_asked
         description: The items that it was asked about.
       - name: parse_rate
