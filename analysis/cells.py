@@ -1,7 +1,8 @@
 """The unit of analysis: one rater's ratings of one set of items."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -24,6 +25,18 @@ class Ratings:
     health: list[Row]
     """The rows of `marts.rater_health` that name a problem."""
     main_wording: str
+    surprisal: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """rater, and arrays of item_numbers and their P-Acceptability as ratings."""
+
+    @cached_property
+    def group_of(self) -> dict[object, object]:
+        grouped = self.own.dropna(subset="rater_group")
+        return dict(zip(grouped["rater"], grouped["rater_group"], strict=True))
+
+    def members(self, group: object) -> tuple[object, ...]:
+        return tuple(
+            sorted((rater for rater, its in self.group_of.items() if its == group), key=str)
+        )
 
 
 @dataclass(frozen=True)
@@ -54,22 +67,42 @@ def cells(study: Ratings) -> Iterator[Cell]:
         key: _wide(rows)
         for key, rows in study.groups.groupby(["dataset", "rater_group", "measure", "wording"])
     }
-    groups = study.own.dropna(subset="rater_group").groupby("rater")["rater_group"].first()
     for (dataset, rater, measure, wording), own in tables.items():
         if rater == "human" and wording != study.main_wording:
             continue
         sources, raters = {"own": own}, {"own": [rater], "human": []}
         if rater != "human":
             sources["human"] = tables.get((dataset, "human", "written", wording), pd.DataFrame())
-        if (group := groups.get(rater)) is not None:
+        if (group := study.group_of.get(rater)) is not None:
             sources["group"] = means.get((dataset, group, measure, wording), pd.DataFrame())
-            raters["group"] = list(groups.index[groups == group])
+            raters["group"] = list(study.members(group))
         for generic_type, items in subsets(study.items, str(dataset)):
             key = dict(zip(KEYS, (dataset, rater, measure, wording, generic_type), strict=True))
             within = {source: table.reindex(items.index) for source, table in sources.items()}
             place = (dataset, measure, wording, generic_type)
             problems = {whose: problems_of(study, place, names) for whose, names in raters.items()}
             yield Cell(key, items, within, problems)
+
+
+def surprisal_cells(study: Ratings) -> Iterator[Cell]:
+    """P-Acceptability stands in for acceptability. Own predictors are the expected ratings."""
+    rated = study.own[study.own["wording"] == study.main_wording]
+    tables = {key: _wide(rows) for key, rows in rated.groupby(KEYS[:3])}
+    for scores in study.surprisal.to_dict("records"):
+        dataset, rater = scores["dataset"], scores["rater"]
+        own = tables.get((dataset, rater, "expected"), pd.DataFrame())
+        people = tables.get((dataset, "human", "written"), pd.DataFrame())
+        outcome = pd.Series(scores["ratings"], scores["item_numbers"], float)
+        for generic_type, items in subsets(study.items, dataset):
+            names = (dataset, rater, "p_acceptability", study.main_wording, generic_type)
+            sources = {
+                "own": own.reindex(items.index).assign(acceptability=outcome),
+                "human": people.reindex(items.index),
+            }
+            problems = problems_of(study, (dataset, "expected", *names[3:]), [rater])
+            problems.pop("acceptability", None)
+            key = dict(zip(KEYS, names, strict=True))
+            yield Cell(key, items, sources, {"own": problems, "human": {}})
 
 
 def subsets(items: pd.DataFrame, dataset: str) -> Iterator[tuple[str, pd.DataFrame]]:

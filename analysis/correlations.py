@@ -20,17 +20,17 @@ ALL_MODELS = "(all models)"
 
 def with_uncertainty(study: Ratings, correlations: Iterable[Row]) -> Iterator[Row]:
     """Takes rows of `marts.correlations` with their pairs, `xs` and `ys`. Fastest in order of n."""
-    groups = study.own.dropna(subset="rater_group").groupby("rater")["rater_group"].first()
     everyone = tuple(study.own["rater"].unique())
     problems = cache(lambda place, raters: problems_of(study, place, raters))
 
-    def members(group: object) -> tuple[object, ...]:
-        return tuple(groups.index[groups == group])
-
     for row in correlations:
         xs, ys, analysis = row.pop("xs"), row.pop("ys"), row["analysis"]
-        own = members(row["rater"]) if analysis == "group_agreement" else (row["rater"],)
-        sources = {"own": own, "human": (), "group": members(groups.get(row["rater"]))}
+        own = study.members(row["rater"]) if analysis == "group_agreement" else (row["rater"],)
+        sources = {
+            "own": own,
+            "human": (),
+            "group": study.members(study.group_of.get(row["rater"])),
+        }
         place = (row["dataset"], row["measure"], row["wording"], row["generic_type"])
         x_measure = "expected" if analysis == "written_vs_expected" else row["measure"]
         x_place = (row["dataset"], x_measure, row["x_wording"], row["generic_type"])

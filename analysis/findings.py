@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from analysis import trust
-from analysis.cells import Ratings, Row, cells
+from analysis.cells import Cell, Ratings, Row, cells, surprisal_cells
 from analysis.commonality import commonality
 from analysis.correlations import inter_model, with_uncertainty
 from analysis.departures import residual_correlations, residuals
 from analysis.held_out import held_out_fits
 from analysis.ordinal import ordinal_terms
 from analysis.regressions import regress
-from analysis.specifications import REGRESSIONS, Regression
+from analysis.specifications import INTERACTION, REGRESSIONS, Regression
 from analysis.type_contrasts import type_contrasts
 
 _ANALYSIS = ["analysis", "predictors_from"]
@@ -41,17 +41,15 @@ def analyse(
     model_agreement: Iterable[Row],
     own_regressions: Sequence[Regression] = (),
 ) -> dict[str, pd.DataFrame]:
-    """Empty if nothing was rated. A frame lacks the columns for which no row has a value."""
-    if not (units := list(cells(study))):
-        return {}
+    """Only tables that have rows, and in them only the columns for which a row has a value."""
+    units = list(cells(study))
     rows: dict[str, list[Row]] = defaultdict(list)
     rows["correlations"] += with_uncertainty(study, correlations)
     rows["correlations"] += inter_model(units, model_agreement)
     for cell in units:
-        fitted = list(regress(cell, [*REGRESSIONS, *own_regressions]))
+        _add_regressions(rows, cell, [*REGRESSIONS, *own_regressions])
         found: dict[str, Iterable[Row]] = {
-            "regression_fits": [fit for fit, _ in fitted],
-            "regression_terms": [*(t for _, terms in fitted for t in terms), *ordinal_terms(cell)],
+            "regression_terms": ordinal_terms(cell),
             "held_out_fits": held_out_fits(cell),
             "commonality": commonality(cell),
             "type_contrasts": type_contrasts(cell),
@@ -59,12 +57,22 @@ def analyse(
         }
         for name, some in found.items():
             rows[name] += (cell.key | row for row in some)
-    tables = {name: pd.DataFrame(some) for name, some in rows.items()}
-    for name, (analysis, members) in _FAMILIES.items():
-        tables[name] = trust.adjust(tables[name], analysis, members)
-    for name, (finding, estimate) in _FINDINGS.items():
-        tables[name] = trust.compare_wordings(tables[name], finding, estimate)
+    for cell in surprisal_cells(study):
+        _add_regressions(rows, cell, [INTERACTION])
+    if not (tables := {name: pd.DataFrame(some) for name, some in rows.items() if some}):
+        return {}
+    for name in tables.keys() & _FAMILIES:
+        tables[name] = trust.adjust(tables[name], *_FAMILIES[name])
+    for name in tables.keys() & _FINDINGS:
+        tables[name] = trust.compare_wordings(tables[name], *_FINDINGS[name])
     between_wordings = tables["correlations"]["analysis"] == "wordings"
     tables["correlations"].loc[between_wordings, "sign_holds"] = None
-    tables["residuals"] = pd.concat([residuals(cell).assign(**cell.key) for cell in units])
+    if units:
+        tables["residuals"] = pd.concat([residuals(cell).assign(**cell.key) for cell in units])
     return tables
+
+
+def _add_regressions(rows: dict[str, list[Row]], cell: Cell, wanted: Sequence[Regression]) -> None:
+    for fit, terms in regress(cell, wanted):
+        rows["regression_fits"].append(cell.key | fit)
+        rows["regression_terms"] += (cell.key | term for term in terms)

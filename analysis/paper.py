@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.cells import KEYS
 
 _STATISTIC = ["generic_type", "analysis", "predictors_from", "term"]
-_PUBLISHED = ["paper_table", "paper_dataset", *_STATISTIC]
+_PUBLISHED = ["paper_table", "paper_dataset", "paper_measure", *_STATISTIC]
 _RESULT = [*KEYS, *_STATISTIC[1:], "estimate", "n", "health", "status"]
 
 
@@ -21,6 +21,8 @@ def beside_the_paper(tables: Mapping[str, pd.DataFrame], paper: pd.DataFrame) ->
     ours = ours.assign(kind=_kinds(ours, "rater"))
     raters = ours[[*KEYS[:4], "kind"]].drop_duplicates()
     rows = raters.merge(spread.reset_index(), on="kind")
+    rated = rows["measure"].isin(["written", "expected"]) & (rows["paper_measure"] == "rating")
+    rows = rows[rated | (rows["measure"] == rows["paper_measure"])]
     rows = rows.merge(ours, how="left", on=[*KEYS[:4], "kind", *_STATISTIC])
     rows["status"] = rows["status"].fillna("the study has no such result")
     # A model that has one of the paper's names also gets that model's own figure.
@@ -35,7 +37,8 @@ def _kinds(table: pd.DataFrame, rater: str) -> "pd.Series[str]":
 
 
 def _results(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    fits, shares, pairs = (tables[n] for n in ("regression_fits", "commonality", "correlations"))
+    fits, pairs = tables["regression_fits"], tables["correlations"]
+    shares = tables.get("commonality", pd.DataFrame(columns=["part"]))
     pairs = pairs[pairs["analysis"].isin(["human_agreement", "group_agreement", "factors"])]
     y, x = pairs["y_question"], pairs["x_question"]
     parts = [

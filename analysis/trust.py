@@ -9,13 +9,18 @@ _NO_SIGN = 1e-9
 
 
 def adjust(table: pd.DataFrame, analysis: list[str], members: str) -> pd.DataFrame:
-    """Benjamini-Hochberg, within the rows that share a place and the columns of `analysis`."""
-    tested = table.reindex(columns=[*_FAMILY, *analysis, "p_value"]).dropna(subset="p_value")
-    families = tested.groupby([*_FAMILY, *analysis])["p_value"]
-    stated = f" test(s): {members}, for this data set, measure, wording and generic type"
+    """Among the rows that share a place and the columns of `analysis`."""
+    stated = f"{members}, for this data set, measure, wording and generic type"
+    return adjust_within(table, [*_FAMILY, *analysis], stated)
+
+
+def adjust_within(table: pd.DataFrame, shared: list[str], members: str) -> pd.DataFrame:
+    """Benjamini-Hochberg."""
+    tested = table.reindex(columns=[*shared, "p_value"]).dropna(subset="p_value")
+    families = tested.groupby(shared)["p_value"]
     return table.assign(
         p_adjusted=families.transform(false_discovery_control),
-        family=families.transform("size").astype(str) + stated,
+        family=families.transform("size").astype(str) + f" test(s): {members}",
     )
 
 

@@ -14,6 +14,7 @@ from analysis.explanations import distinctive_terms
 from analysis.findings import analyse
 from analysis.noise_ceiling import noise_ceilings
 from analysis.paper import beside_the_paper
+from analysis.quantifiers import quantifier_tests, similarity_tests
 from flows.study import Study
 from lake.database import open_lake
 from lake.publish import build_schema, publish
@@ -33,6 +34,25 @@ _ARRAYS = """
 """
 _OWN = _ARRAYS.format(raters="rater, rater_group", table="int_ratings")
 _GROUPS = _ARRAYS.format(raters="rater_group", table="int_group_ratings")
+_CORRELATIONS = "select * from {0}.int_correlations order by n"
+_MODEL_AGREEMENT = "select * from {0}.inter_model_agreement order by generic_type"
+_SURPRISAL = """
+    select
+        dataset, rater,
+        array_agg(item_number) as item_numbers, array_agg(p_acceptability) as ratings
+    from {0}.sentence_scores join {0}.items using (dataset, sentence)
+    where quantifier = 'none'
+    group by dataset, rater
+"""
+_QUANTIFIERS = """
+    select dataset, rater, style, frame, quantifier, sentence, label, log_prob, share
+    from {0}.quantifier_scores
+"""
+_SIMILARITIES = """
+    select dataset, rater, layer, quantifier, sentence, label, similarity
+    from {0}.subject_similarities
+    where layer is not null
+"""
 _ANSWERS = """
     select dataset, item_number, question, participant, rating
     from {0}.participant_ratings join {0}.items using (dataset, sentence)
@@ -71,12 +91,13 @@ def _findings(engine: Engine, study: Study) -> dict[str, pd.DataFrame]:
     items = read("select dataset, item_number, sentence, generic_type, label from {0}.items")
     unhealthy = f"select * from {schema}.rater_health where problems is not null order by rater"
     health = query(engine, unhealthy).records()
-    frames = analyse(
-        Ratings(items, read(_OWN), read(_GROUPS), health, study.analysed_wordings()[0]),
-        stream(engine, f"select * from {schema}.int_correlations order by n"),
-        stream(engine, f"select * from {schema}.inter_model_agreement order by generic_type"),
-        study.own_regressions(),
-    )
+    wording = study.analysed_wordings()[0]
+    ratings = Ratings(items, read(_OWN), read(_GROUPS), health, wording, read(_SURPRISAL))
+    with (
+        stream(engine, _CORRELATIONS.format(schema)) as correlations,
+        stream(engine, _MODEL_AGREEMENT.format(schema)) as means,
+    ):
+        frames = analyse(ratings, correlations, means, study.own_regressions())
     if frames:
         paper = read("select * from {0}.paper_figures")
         frames["paper_comparison"] = beside_the_paper(frames, paper)
@@ -84,6 +105,8 @@ def _findings(engine: Engine, study: Study) -> dict[str, pd.DataFrame]:
     if len(explanations := read(_EXPLANATIONS)):
         terms = distinctive_terms(explanations, study.explanations.min_explanations)
         frames["explanation_terms"] = pd.DataFrame(terms)
+    frames["quantifier_tests"] = quantifier_tests(read(_QUANTIFIERS), study.masked.quantifiers)
+    frames["similarity_tests"] = similarity_tests(read(_SIMILARITIES), study.masked.quantifiers)
     return frames
 
 

@@ -28,7 +28,7 @@ items = typer.Typer(
 app.add_typer(items, name="items")
 
 StudyFile = Annotated[
-    str, typer.Argument(metavar="STUDY.toml", help="A study file, or starter or quick.")
+    str, typer.Argument(metavar="STUDY.toml", help="A study file, or starter, quick or masked.")
 ]
 
 

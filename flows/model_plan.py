@@ -1,23 +1,27 @@
 """What one model of a study will be asked, and how much of that is still missing."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from sqlalchemy import Engine
 
+from flows.probe_plan import ProbeTrial, probe_trials
 from flows.sections import ModelSection
 from flows.study import Study
 from inference import checkpoints, costs, devices
-from inference.chat import ChatFormat, load_chat_format
+from inference.chat import chat_format
 from inference.checkpoints import Checkpoint
 from inference.errors import ModelError
 from inference.ratings import MEASURE_VERSION
+from inference.text_format import TextFormat, load_text_format
 from ingest.questions import message, missing_phrases
 from lake import settings
-from lake.materials import Dataset, Item, Question, Rater
+from lake.materials import Dataset, Entry, Question, Rater
+from lake.probes import Probe, measured, sizes
 from lake.prompts import Prompt, answered, size
 
 
@@ -26,37 +30,87 @@ class Trial:
     dataset: str
     purpose: str
     question: Question
-    item: Item
+    entry: Entry
     prompt: Prompt | None
     skip_reason: str | None
+
+
+class Work(NamedTuple):
+    unit: str
+    stored: int
+    missing: int
+    skipped: int
+    tokens: int
+    """Of what is missing."""
+    effort: int
+    """The same with the replies' tokens, as passes of one token through the whole model."""
 
 
 @dataclass(frozen=True)
 class ModelPlan:
     section: ModelSection
     checkpoint: Checkpoint
-    chat: ChatFormat
+    text: TextFormat
     rater: Rater
     device: str
     trials: list[Trial]
     missing: dict[UUID, Prompt]
+    probe_trials: list[ProbeTrial]
+    missing_probes: dict[UUID, Probe]
+    unable: dict[str, str]
+    """The study's experiments that it cannot do, and why."""
 
     @property
     def batch_tokens(self) -> int:
         return self.section.batch_tokens or devices.default_batch_tokens(self.device)
 
-    def cost(self) -> str:
-        text = f"{len(self.missing):,} prompts to answer on {self.device}"
-        if (weights := costs.count_weights(self.chat.config)) is None:
+    def work(self) -> Iterator[Work]:
+        if self.trials:
+            asked = [trial.prompt and trial.prompt.id for trial in self.trials]
+            tokens = sum(prompt.tokens for prompt in self.missing.values())
+            effort = sum(map(size, self.missing.values()))
+            yield _work("prompts", asked, self.missing, tokens, effort)
+        if self.probe_trials:
+            asked = [trial.probe and trial.probe.id for trial in self.probe_trials]
+            tokens = sum(sizes(self.missing_probes.values()).values())
+            yield _work("texts", asked, self.missing_probes, tokens, tokens)
+
+    def skips(self) -> Counter[tuple[str, str]]:
+        """How many items are left out of what, and why. Rejected items are not counted."""
+        asked = {
+            (t.question.name, t.skip_reason, t.dataset, t.entry.item) for t in _kept(self.trials)
+        }
+        read = {
+            (t.measure, t.skip_reason, t.dataset, t.entry.item) for t in _kept(self.probe_trials)
+        }
+        return Counter(sorted((what, reason) for what, reason, _, _ in asked | read if reason))
+
+    def cost(self) -> str | None:
+        """None if nothing is missing."""
+        if not (missing := [work for work in self.work() if work.missing]):
+            return None
+        text = ", ".join(f"{work.missing:,} {work.unit}" for work in missing)
+        text += f" to compute on {self.device}"
+        if (weights := costs.count_weights(self.text)) is None:
             return text
         if self.device == "cpu":
-            tokens = sum(map(size, self.missing.values()))
-            minutes = costs.cpu_seconds(weights, tokens) / 60
+            minutes = costs.cpu_seconds(weights, sum(work.effort for work in missing)) / 60
             text += f", roughly {max(minutes, 1):,.0f} minute(s)"
         if not self.checkpoint.has_weights:
-            gigabytes = costs.stored_bytes(self.chat.config, weights) / 1e9
+            gigabytes = costs.stored_bytes(self.text.config, weights) / 1e9
             text += f", after downloading about {gigabytes:.1f} GB from Hugging Face"
         return text
+
+
+def _kept(trials: Iterable[Trial | ProbeTrial]) -> Iterator[Any]:
+    return (trial for trial in trials if trial.skip_reason and not trial.entry.outcome.skip_reason)
+
+
+def _work(
+    unit: str, asked: list[UUID | None], missing: Container[UUID], tokens: int, effort: int
+) -> Work:
+    skipped, lacking = asked.count(None), sum(request in missing for request in asked)
+    return Work(unit, len(asked) - skipped - lacking, lacking, skipped, tokens, effort)
 
 
 def plan_model(
@@ -68,21 +122,49 @@ def plan_model(
 ) -> ModelPlan:
     device = devices.choose_device(section.device)
     checkpoint = _find(section, folder)
-    chat = load_chat_format(checkpoint.folder)
+    text = load_text_format(checkpoint.folder)
+    unable = _unable(text)
+    if section.name == study.judge and "ratings" in unable:
+        raise ModelError(unable["ratings"])
+    wanted: list[str] = list(study.experiments) if section.rates else []
+    experiments = [name for name in wanted if name not in unable]
     dtype = devices.choose_dtype(section.dtype, device)
     rater = Rater("model", section.backend, checkpoint.id, checkpoint.revision, dtype)
     trials = [
         Trial(name, purpose, question, *asked)
         for name, dataset in datasets.items()
-        for purpose, questions in study.questions_for(section).items()
+        for purpose, questions in study.questions_for(section, experiments).items()
         for question in questions
-        for asked in _trials(chat, rater, _decoding(study, section, purpose), dataset, question)
+        for asked in _trials(text, rater, _decoding(study, section, purpose), dataset, question)
     ]
     prompts = {trial.prompt.id: trial.prompt for trial in trials if trial.prompt}
+    texts = list(probe_trials(study, experiments, text, rater, datasets))
+    probes = {trial.probe.id: trial.probe for trial in texts if trial.probe}
     with engine.connect() as connection:
-        stored = answered(connection, prompts)
-    missing = {key: prompt for key, prompt in prompts.items() if key not in stored}
-    return ModelPlan(section, checkpoint, chat, rater, device, trials, missing)
+        stored = answered(connection, prompts) | measured(connection, probes)
+    return ModelPlan(
+        section,
+        checkpoint,
+        text,
+        rater,
+        device,
+        trials,
+        {key: prompt for key, prompt in prompts.items() if key not in stored},
+        texts,
+        {key: probe for key, probe in probes.items() if key not in stored},
+        {name: unable[name] for name in wanted if name in unable},
+    )
+
+
+def _unable(text: TextFormat) -> dict[str, str]:
+    unable = {}
+    try:
+        chat_format(text)
+    except ModelError as reason:
+        unable = dict.fromkeys(["ratings", "explanations"], str(reason))
+    if text.is_masked:
+        unable["surprisal"] = "it is a masked language model, which does not read left to right"
+    return unable
 
 
 def _find(section: ModelSection, folder: Path) -> Checkpoint:
@@ -104,21 +186,21 @@ def _decoding(study: Study, section: ModelSection, purpose: str) -> dict[str, An
 
 
 def _trials(
-    chat: ChatFormat, rater: Rater, decoding: dict[str, Any], dataset: Dataset, question: Question
-) -> Iterator[tuple[Item, Prompt | None, str | None]]:
+    model: TextFormat, rater: Rater, decoding: dict[str, Any], dataset: Dataset, question: Question
+) -> Iterator[tuple[Entry, Prompt | None, str | None]]:
     """Each item with its prompt, or with the reason why it has none."""
-    messages = {}
+    chat, messages = chat_format(model), []
     for entry in dataset.entries:
-        if entry.outcome.status == "rejected":
-            yield entry.item, None, f"item rejected: {entry.outcome.reason}"
+        if entry.outcome.skip_reason:
+            yield entry, None, entry.outcome.skip_reason
         elif lacking := missing_phrases(question, entry.item):
-            yield entry.item, None, f"item has no {' or '.join(lacking)}"
+            yield entry, None, f"item has no {' or '.join(lacking)}"
         else:
-            messages[entry.item] = message(question, entry.item)
-    texts = [chat.render(asked) for asked in messages.values()]
+            messages.append((entry, message(question, entry.item)))
+    texts = [chat.render(asked) for _, asked in messages]
     scale = (question.scale_low, question.scale_high)
-    for (item, asked), text, ids in zip(messages.items(), texts, chat.encode(texts), strict=True):
+    for (entry, asked), text, ids in zip(messages, texts, chat.encode(texts), strict=True):
         if refusal := chat.refusal(asked, len(ids) + decoding["max_reply_tokens"]):
-            yield item, None, f"prompt {refusal}"
+            yield entry, None, f"prompt {refusal}"
         else:
-            yield item, Prompt(rater.id, text, len(ids), *scale, decoding, MEASURE_VERSION), None
+            yield entry, Prompt(rater.id, text, len(ids), *scale, decoding, MEASURE_VERSION), None

@@ -23,6 +23,8 @@ _DEFAULTS = {
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
     # Prefect would print a traceback for every failure. We report failures ourselves.
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+    # It lists the weights that a model does not need, such as BERT's pooler, as if at fault.
+    "TRANSFORMERS_VERBOSITY": "error",
 }
 
 

@@ -1,7 +1,6 @@
 """Check a whole study, and work out every prompt that it needs. Nothing here takes long."""
 
 import logging
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +20,8 @@ if TYPE_CHECKING:
     from flows.model_plan import ModelPlan
 
 log = logging.getLogger("genlake")
+
+_MOST_SKIPS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,16 @@ def make_plan(path: Path) -> Plan:
             models.append(plan_model(engine, study, model, path.parent, datasets))
         except ModelError as error:
             raise UserError(f"{path}: model {model.name} ({model.id}): {error}") from None
+    _check_someone_takes_part(path, study, models)
     _warn_of_twins(models)
     return Plan(path, study, engine, datasets, models)
+
+
+def _check_someone_takes_part(path: Path, study: Study, models: "list[ModelPlan]") -> None:
+    raters = [model for model in models if model.section.rates]
+    if raters and all(model.unable.keys() == set(study.experiments) for model in raters):
+        first, reason = raters[0].section, next(iter(raters[0].unable.values()))
+        raise UserError(f"{path}: model {first.name} ({first.id}): {reason}")
 
 
 def _warn_of_twins(models: "list[ModelPlan]") -> None:
@@ -65,15 +74,12 @@ def _warn_of_twins(models: "list[ModelPlan]") -> None:
 
 
 def work_table(plan: Plan) -> Result:
-    columns = ["model", "device", "dtype", "stored", "missing", "skipped", "prompt tokens"]
-    rows = []
-    for model in plan.models:
-        asked = [trial.prompt.id for trial in model.trials if trial.prompt]
-        missing = sum(prompt in model.missing for prompt in asked)
-        stored, skipped = len(asked) - missing, len(model.trials) - len(asked)
-        tokens = sum(prompt.tokens for prompt in model.missing.values())
-        place = (model.section.name, model.device, model.rater.dtype)
-        rows.append((*place, stored, missing, skipped, tokens))
+    columns = ["model", "device", "dtype", "work", "stored", "missing", "skipped", "prompt tokens"]
+    rows = [
+        (model.section.name, model.device, model.rater.dtype, *work[:5])
+        for model in plan.models
+        for work in model.work()
+    ]
     return Result(columns, rows)
 
 
@@ -101,17 +107,14 @@ def notes(plan: Plan) -> list[str]:
                 f"{name}: {flagged:,} of {kept:,} items are flagged for review, and are used as "
                 "they stand. `genlake items review-export` lists them"
             )
-    for model in plan.models:
+    costs = [model.cost() for model in plan.models]
+    for model, cost in zip(plan.models, costs, strict=True):
         name = model.section.name
-        skips = Counter(
-            (trial.question.name, trial.skip_reason)
-            for trial in model.trials
-            if trial.skip_reason and not trial.skip_reason.startswith("item rejected")
-        )
-        for (question, reason), count in skips.items():
-            lines.append(f"{name}: skips {question} for {count:,} item(s): {reason}")
-        if model.missing:
-            lines.append(f"{name}: {model.cost()}")
-    if plan.models and not any(model.missing for model in plan.models):
+        lines += [f"{name}: left out of {what}: {why}" for what, why in model.unable.items()]
+        for (what, reason), count in model.skips().most_common(_MOST_SKIPS_SHOWN):
+            lines.append(f"{name}: skips {what} for {count:,} item(s): {reason}")
+        if cost:
+            lines.append(f"{name}: {cost}")
+    if plan.models and not any(costs):
         lines.append("Every judgment is stored, so no model needs to be loaded")
     return lines

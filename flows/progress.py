@@ -15,7 +15,9 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
-def progress(name: str, prompts: int, tokens: int) -> Iterator[Callable[[int, int], None]]:
+def progress(
+    name: str, prompts: int, tokens: int, unit: str
+) -> Iterator[Callable[[int, int], None]]:
     """Yields a function to call with each finished batch's prompts and tokens."""
     console = Console(stderr=True)
     columns = (BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
@@ -27,7 +29,7 @@ def progress(name: str, prompts: int, tokens: int) -> Iterator[Callable[[int, in
         prompts_done, tokens_done = prompts_done + more_prompts, tokens_done + more_tokens
         now = time.monotonic()
         left = timedelta(seconds=round((now - started) * (tokens / tokens_done - 1)))
-        text = f"{name}: {prompts_done:,} of {prompts:,} prompts, {left} left"
+        text = f"{name}: {prompts_done:,} of {prompts:,} {unit}, {left} left"
         bar.update(row, completed=tokens_done, description=text)
         due = prompts_done == prompts or now - last_line >= _SECONDS_BETWEEN_LINES
         if due and not console.is_terminal:
@@ -35,5 +37,5 @@ def progress(name: str, prompts: int, tokens: int) -> Iterator[Callable[[int, in
             last_line = now
 
     with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
-        row = bar.add_task(f"{name}: 0 of {prompts:,} prompts", total=tokens)
+        row = bar.add_task(f"{name}: 0 of {prompts:,} {unit}", total=tokens)
         yield advance

@@ -1,15 +1,26 @@
 """Write a plan into the lake, from where the flow's tasks read it by id."""
 
+from collections.abc import Iterator
+
 from sqlalchemy import delete
 from sqlalchemy.dialects.postgresql import insert
 
 from flows.plan import Plan
+from flows.study import Study
+from ingest.frequencies import frequency
 from lake.locks import lock_transaction
 from lake.materials import store_dataset, store_questions, store_raters
-from lake.tables import observations, runs, studies
+from lake.tables import observations, probes, runs, studies
 from lake.writes import copy_rows, insert_new
 
-_OWN_TABLES = (studies.trials, studies.study_raters, studies.study_datasets, studies.study_wordings)
+_OWN_TABLES = (
+    studies.trials,
+    probes.probe_trials,
+    probes.study_quantifiers,
+    studies.study_raters,
+    studies.study_datasets,
+    studies.study_wordings,
+)
 
 
 def register_study(plan: Plan) -> None:
@@ -46,7 +57,7 @@ def register_study(plan: Plan) -> None:
                 {
                     **rater,
                     "dataset": trial.dataset,
-                    "item_id": trial.item.id,
+                    "item_id": trial.entry.item.id,
                     "question_id": trial.question.id,
                     "prompt_id": trial.prompt and trial.prompt.id,
                     "skip_reason": trial.skip_reason,
@@ -55,6 +66,23 @@ def register_study(plan: Plan) -> None:
                 for trial in model.trials
             )
             copy_rows(connection, studies.trials, trials)
+            insert_new(connection, probes.probes, (p.row() for p in model.missing_probes.values()))
+            copy_rows(
+                connection, probes.probe_trials, (rater | t.row() for t in model.probe_trials)
+            )
+        if "masked" in plan.study.experiments:
+            copy_rows(connection, probes.study_quantifiers, _quantifiers(plan.study))
+
+
+def _quantifiers(study: Study) -> Iterator[dict[str, object]]:
+    for position, word in enumerate(study.masked.quantifiers, 1):
+        yield {
+            "study": study.name,
+            "quantifier": word,
+            "position": position,
+            "is_universal": word in study.masked.universal,
+            "frequency": frequency(word),
+        }
 
 
 def register_models(plan: Plan, run_id: int) -> None:
@@ -66,7 +94,7 @@ def register_models(plan: Plan, run_id: int) -> None:
             "source": model.checkpoint.id,
             "device": model.device,
             "batch_tokens": model.batch_tokens,
-            "prompts_missing": len(model.missing),
+            "prompts_missing": len(model.missing) + len(model.missing_probes),
             "tokens_computed": 0,
         }
         for model in plan.models

@@ -1,5 +1,6 @@
 """The tables of a study file."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
@@ -13,6 +14,7 @@ from ingest.sources.files import catalogue
 from lake.materials import Question
 
 MAX_SCALE_END = 999
+_UNIVERSAL = ["all", "every", "each"]
 
 
 def _plain_name(name: str) -> str:
@@ -29,6 +31,26 @@ def _check_ends(ends: Any) -> None:
         raise ValueError(f"must be [lowest, highest], within ±{MAX_SCALE_END}")
 
 
+def check_distinct(key: str, names: Iterable[object]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{key}: the name {name} is used twice")
+
+
+def check_known(key: str, names: Iterable[str], known: Iterable[str]) -> None:
+    known = list(dict.fromkeys(known))
+    if unknown := [name for name in names if name not in known]:
+        raise ValueError(f"{key}: {unknown[0]} is unknown. These exist: {', '.join(known)}")
+
+
+def _quantifier(text: str) -> str:
+    words = text.lower().split()
+    if not words or not all(char.isalnum() or char in "-'%" for char in "".join(words)):
+        raise ValueError("must be a word or a few, such as most or almost all")
+    return " ".join(words)
+
+
+Quantifier = Annotated[str, Field(max_length=100), AfterValidator(_quantifier)]
 Name = Annotated[str, Field(max_length=100), AfterValidator(_plain_name)]
 Text = Annotated[str, Field(max_length=4000, pattern=r"^[^\x00]+$")]
 
@@ -208,3 +230,25 @@ class ExplanationsSection(Section):
     min_explanations: int = Field(
         default=15, ge=1, description="How many must hold a term to score it."
     )
+
+
+class MaskedSection(Section):
+    styles: list[Literal["clean", "published"]] = Field(
+        default=["clean"], min_length=1, description="How the texts are written."
+    )
+    quantifiers: list[Quantifier] = Field(
+        default=["few", "some", "many", "most", "all"],
+        min_length=2,
+        max_length=30,
+        description="The quantifiers that are compared.",
+    )
+    universal: list[Quantifier] = Field(
+        default=_UNIVERSAL, description="Those that count as overgeneralization."
+    )
+
+    @model_validator(mode="after")
+    def _sound_lists(self) -> Self:
+        check_distinct("styles", self.styles)
+        check_distinct("quantifiers", self.quantifiers)
+        check_known("universal", self.universal, [*self.quantifiers, *_UNIVERSAL])
+        return self

@@ -1,7 +1,5 @@
 """What a study file may say, and what it comes to."""
 
-from collections import Counter
-from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -11,11 +9,14 @@ from analysis.specifications import Regression
 from flows.sections import (
     DatasetSection,
     ExplanationsSection,
+    MaskedSection,
     ModelSection,
     Name,
     QuestionSection,
     RegressionSection,
     Section,
+    check_distinct,
+    check_known,
 )
 from ingest.questions import (
     explanation_prompts,
@@ -28,7 +29,7 @@ from lake.materials import Question
 
 class Study(Section):
     name: Name = Field(description="The `study` column. A run replaces the results of that name.")
-    experiments: list[Literal["ratings", "explanations"]] = Field(
+    experiments: list[Literal["ratings", "explanations", "surprisal", "masked"]] = Field(
         ["ratings"], min_length=1, description="What to run."
     )
     questions: list[str] | None = Field(
@@ -50,22 +51,23 @@ class Study(Section):
     explanations: ExplanationsSection = Field(
         ExplanationsSection(), description="Settings of that experiment."
     )
+    masked: MaskedSection = Field(MaskedSection(), description="Settings of that experiment.")
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
         models = [model.name for model in self.models]
-        _check_distinct("questions", self.questions or [])
-        _check_distinct("wordings", self.wordings or [])
-        _check_distinct("datasets", [dataset.name for dataset in self.datasets])
-        _check_distinct("models", models)
+        check_distinct("questions", self.questions or [])
+        check_distinct("wordings", self.wordings or [])
+        check_distinct("datasets", [dataset.name for dataset in self.datasets])
+        check_distinct("models", models)
         rated, worded = self.rated_questions(), self._worded()
-        _check_known("questions", self.questions or [], worded)
-        _check_known("wordings", self.wordings or [], [w for each in worded.values() for w in each])
+        check_known("questions", self.questions or [], worded)
+        check_known("wordings", self.wordings or [], [w for each in worded.values() for w in each])
         for dataset in self.datasets:
-            _check_known(f"data set {dataset.name}, scale", dataset.scales(rated), rated)
+            check_known(f"data set {dataset.name}, scale", dataset.scales(rated), rated)
         for own in self.own_regressions():
             names = [own.outcome, *specifications.variables(own.terms)]
-            _check_known(f"regression {own.name}", names, rated)
+            check_known(f"regression {own.name}", names, rated)
         if self.judge and self.judge not in models:
             raise ValueError(f"judge: no model has the name {self.judge}")
         for model in self.models:
@@ -108,9 +110,10 @@ class Study(Section):
     def asked_questions(self) -> list[Question]:
         return list(dict.fromkeys(q for each in self.questions_by_wording().values() for q in each))
 
-    def questions_for(self, model: ModelSection) -> dict[str, list[Question]]:
-        """By their purpose."""
-        experiments = self.experiments if model.rates else []
+    def questions_for(
+        self, model: ModelSection, experiments: list[str]
+    ) -> dict[str, list[Question]]:
+        """By their purpose. `experiments` are those that the model takes part in."""
         return {
             "check": list(judge_questions().values()) if model.name == self.judge else [],
             "rating": self.asked_questions() if "ratings" in experiments else [],
@@ -123,7 +126,7 @@ class Study(Section):
             if own.name in (*known, specifications.ORDINAL):
                 raise ValueError(f"regressions: the name {own.name} is taken")
             place = f"regression {own.name}, compared_to"
-            _check_known(place, filter(None, [own.compared_to]), known)
+            check_known(place, filter(None, [own.compared_to]), known)
             smaller = known.get(own.compared_to or "")
             if smaller and not (smaller.outcome == own.outcome and {*smaller.terms} < {*own.terms}):
                 raise ValueError(
@@ -132,15 +135,3 @@ class Study(Section):
                 )
             known[own.name] = Regression(own.name, own.outcome, tuple(own.terms), smaller)
         return [known[own.name] for own in self.regressions]
-
-
-def _check_distinct(key: str, names: list[str]) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise ValueError(f"{key}: the name {name} is used twice")
-
-
-def _check_known(key: str, names: Iterable[str], known: Iterable[str]) -> None:
-    known = list(dict.fromkeys(known))
-    if unknown := [name for name in names if name not in known]:
-        raise ValueError(f"{key}: {unknown[0]} is unknown. These exist: {', '.join(known)}")

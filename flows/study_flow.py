@@ -6,7 +6,9 @@ from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
 from flows.analysis_task import analyse_and_publish
+from flows.batches import using_model
 from flows.dbt_build import build_marts
+from flows.probe_tasks import measure_missing
 from flows.rating_tasks import rate_missing
 from lake.database import open_lake
 from lake.publish import drop_build
@@ -17,7 +19,10 @@ log = logging.getLogger("genlake")
 
 @flow(name="genlake-study", flow_run_name="{study}-{run_id}", persist_result=False)
 def study_flow(study: str, run_id: int) -> None:
-    _ask_models(study, run_id, "check", "rating", "explanation")
+    for rater in _raters(run_id):
+        with using_model(rater):
+            rate_missing(study, run_id, rater, ["check", "rating", "explanation"])
+            measure_missing(study, run_id, rater)
     try:
         transform(study)
         analyse_and_publish(run_id)
@@ -27,14 +32,14 @@ def study_flow(study: str, run_id: int) -> None:
 
 @flow(name="genlake-judge", flow_run_name="{study}-{run_id}", persist_result=False)
 def judge_flow(study: str, run_id: int) -> None:
-    _ask_models(study, run_id, "check")
+    for rater in _raters(run_id):
+        with using_model(rater):
+            rate_missing(study, run_id, rater, ["check"])
 
 
-def _ask_models(study: str, run_id: int, *purposes: str) -> None:
+def _raters(run_id: int) -> list[str]:
     with open_lake().connect() as connection:
-        models = models_of(connection, run_id)
-    for rater, model in models.items():
-        rate_missing(study, run_id, rater, model.batch_tokens, purposes)
+        return list(models_of(connection, run_id))
 
 
 @task(cache_policy=NO_CACHE)

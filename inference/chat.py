@@ -1,23 +1,12 @@
 """Put a question into a model's own chat format."""
 
-from collections.abc import Sequence
 from datetime import datetime
-from functools import cached_property
-from pathlib import Path
 
 from jinja2 import TemplateError
-from transformers import (
-    MODEL_FOR_CAUSAL_LM_MAPPING,
-    AutoConfig,
-    AutoTokenizer,
-    PreTrainedConfig,
-    PreTrainedTokenizerBase,
-)
+from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
-from inference.errors import ModelError, summary
-
-MAX_SEQUENCE_TOKENS = 2048
-"""For a prompt and its reply together. The paper's longest prompt takes about 170."""
+from inference.errors import ModelError
+from inference.text_format import TextFormat
 
 _PROBE = "Do ducks lay eggs?"
 
@@ -33,13 +22,10 @@ _STOPPED_CLOCK = "{{% macro strftime_now(format) %}}{{{{ format{} }}}}{{% endmac
 )
 
 
-class ChatFormat:
+class ChatFormat(TextFormat):
     def __init__(self, tokenizer: PreTrainedTokenizerBase, config: PreTrainedConfig) -> None:
-        self.tokenizer = tokenizer
-        self.config = config
+        super().__init__(tokenizer, config)
         self._template = _STOPPED_CLOCK + tokenizer.get_chat_template()
-        context = getattr(config.get_text_config(), "max_position_embeddings", None)
-        self.max_tokens: int = min(context or MAX_SEQUENCE_TOKENS, MAX_SEQUENCE_TOKENS)
 
     def render(self, message: str) -> str:
         """One user message and the start of the reply, as the text that the model reads."""
@@ -55,44 +41,21 @@ class ChatFormat:
             )
         )
 
-    def encode(self, prompts: Sequence[str]) -> list[list[int]]:
-        """Rendered prompts already hold their start token, so none is added."""
-        if not prompts:
-            return []
-        ids: list[list[int]] = self.tokenizer(list(prompts), add_special_tokens=False)["input_ids"]
-        return ids
-
     def refusal(self, message: str, tokens: int) -> str | None:
         """Why this model cannot be asked `message`, which takes `tokens` with its reply."""
-        for token in self._control_tokens:
-            if token in message:
-                return f"holds the model's control token {token}"
         if tokens > self.max_tokens:
             return f"is too long: with its reply, over {self.max_tokens} tokens"
-        return None
-
-    @cached_property
-    def _control_tokens(self) -> list[str]:
-        return [
-            token.content
-            for token in self.tokenizer.added_tokens_decoder.values()
-            if token.special or (token.content.strip() and token.content in self._template)
-        ]
+        return self.control_token_in(message)
 
 
-def load_chat_format(folder: Path) -> ChatFormat:
-    try:
-        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    except Exception as error:  # a damaged file can raise nearly anything
-        raise ModelError(f"transformers cannot read it: {summary(error)}") from None
-    if not tokenizer.chat_template:
+def chat_format(text: TextFormat) -> ChatFormat:
+    if text.is_masked:
+        raise ModelError("it is a masked language model, which answers no questions")
+    if not text.tokenizer.chat_template:
         raise ModelError(
             "it has no chat template, which ratings need. Name its instruction-tuned version"
         )
-    if type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING:
-        raise ModelError(f"its architecture, {config.model_type}, does not generate text")
-    chat = ChatFormat(tokenizer, config)
+    chat = ChatFormat(text.tokenizer, text.config)
     try:
         prompt = chat.render(_PROBE)
     except (TemplateError, TypeError) as error:

@@ -4,13 +4,15 @@ import copy
 import timeit
 
 import torch
-from transformers import AutoModelForCausalLM, PreTrainedConfig
+from transformers import PreTrainedConfig
+
+from inference.text_format import TextFormat
 
 
-def count_weights(config: PreTrainedConfig) -> int | None:
+def count_weights(text: TextFormat) -> int | None:
     try:
         with torch.device("meta"):
-            return int(AutoModelForCausalLM.from_config(copy.deepcopy(config)).num_parameters())
+            return int(text.model_class.from_config(copy.deepcopy(text.config)).num_parameters())
     except (ValueError, ImportError, RuntimeError):
         return None
 

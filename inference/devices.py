@@ -1,5 +1,8 @@
 """Where a model runs, and in what precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from inference.errors import ModelError
@@ -29,6 +32,14 @@ def choose_dtype(asked: str, device: str) -> str:
 
 def default_batch_tokens(device: str) -> int:
     return 16_384 if device.startswith("cuda") else 4_096
+
+
+@contextmanager
+def minding_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise ModelError("it ran out of memory. Give it a lower `batch_tokens`") from None
 
 
 def accelerator_names() -> list[str]:

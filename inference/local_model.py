@@ -7,37 +7,54 @@ from importlib.util import find_spec
 
 import torch
 from torch import Tensor
-from transformers import AutoModelForCausalLM, PreTrainedModel
+from transformers import PreTrainedModel
 
 from inference import tree_attention
-from inference.chat import ChatFormat, load_chat_format
+from inference.chat import ChatFormat, chat_format
 from inference.checkpoints import Checkpoint
 from inference.errors import ModelError, summary
 from inference.scorers import PlainScorer, Scorer, TreeScorer
+from inference.spellings import AnswerTokens, find_answer_tokens
+from inference.text_format import TextFormat, load_text_format
 
 
 @dataclass(frozen=True, eq=False)
 class LocalModel:
     model: PreTrainedModel
-    chat: ChatFormat
+    text: TextFormat
     plain_because: str | None
-    """Why the model takes the plain path, or None if it takes the token tree."""
+    """Why the model takes the plain path, or None if it takes the token tree or is masked."""
+
+    @cached_property
+    def chat(self) -> ChatFormat:
+        return chat_format(self.text)
 
     @property
     def scorer(self) -> Callable[[PreTrainedModel, Sequence[Sequence[int]]], Scorer]:
         return PlainScorer if self.plain_because else TreeScorer
 
+    @property
+    def path(self) -> tuple[str, str | None]:
+        """The name of the way that it is run, and why that is the slow one if it is."""
+        fast = "masked" if self.text.is_masked else "tree"
+        return "plain" if self.plain_because else fast, self.plain_because
+
+    @cached_property
+    def answer_tokens(self) -> AnswerTokens:
+        return find_answer_tokens(self.text.tokenizer)
+
     @cached_property
     def stop_tokens(self) -> set[int]:
         stops = self.model.generation_config.eos_token_id
-        return {self.chat.tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])}
+        return {self.text.tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])}
 
 
 def load_model(checkpoint: Checkpoint, device: str, dtype: str) -> LocalModel:
+    text = load_text_format(checkpoint.folder)
     # Spreading a model over cards takes accelerate, which a bare GPU host may lack.
     placed = device != "cpu" and find_spec("accelerate") is not None
     try:
-        model, report = AutoModelForCausalLM.from_pretrained(
+        model, report = text.model_class.from_pretrained(
             checkpoint.id,
             revision=checkpoint.revision if checkpoint.on_hub else None,
             dtype=getattr(torch, dtype),
@@ -50,13 +67,15 @@ def load_model(checkpoint: Checkpoint, device: str, dtype: str) -> LocalModel:
         raise ModelError(f"its weights cannot be loaded: {summary(error)}") from None
     if missing := sorted(report["missing_keys"]):
         raise ModelError(f"its checkpoint lacks weights, such as {missing[0]}")
-    return prepare(model if placed else model.to(device), load_chat_format(checkpoint.folder))
+    return prepare(model if placed else model.to(device), text)
 
 
-def prepare(model: PreTrainedModel, chat: ChatFormat) -> LocalModel:
+def prepare(model: PreTrainedModel, text: TextFormat) -> LocalModel:
     """Switch a model with eager attention to the token tree, unless a probe shows a difference."""
     model.eval()
-    [ids] = chat.encode(["One, two, three, four. Ducks lay eggs and lions have manes."])
+    if text.is_masked:
+        return LocalModel(model, text, None)
+    [ids] = text.encode(["One, two, three, four. Ducks lay eggs and lions have manes."])
     prompts = [ids[:12], ids[:4] + ids[6:10]]
     plain = _probe(PlainScorer(model, prompts), prompts)
     try:
@@ -70,10 +89,10 @@ def prepare(model: PreTrainedModel, chat: ChatFormat) -> LocalModel:
         # Total variation distance. Rounding alone reaches several hundredths in 16 bits.
         distance = float((tree - plain).abs().sum(-1).max()) / 2
         if distance <= (1e-3 if model.dtype == torch.float32 else 0.15):
-            return LocalModel(model, chat, None)
+            return LocalModel(model, text, None)
         reason = f"its probabilities change by {distance:.2g} on packed tokens"
     model.set_attn_implementation("eager")
-    return LocalModel(model, chat, reason)
+    return LocalModel(model, text, reason)
 
 
 def _probe(scorer: Scorer, prompts: list[list[int]]) -> Tensor:

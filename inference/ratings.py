@@ -7,21 +7,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from inference.errors import ModelError
+from inference.devices import minding_memory
 from inference.judgments import NOT_FINITE, Judgment
 from inference.local_model import LocalModel
 from inference.reasoning import reasoned_judgments
 from inference.replies import opens_with_thinking, parse_reply
 from inference.scales import Scale
-from inference.scorers import Request, Scorer
-from inference.spellings import Prefix, find_answer_tokens, spell
+from inference.scorers import LOGIT_ROWS, Request, Scorer
 from inference.walk import Branch, Walk
 
 MEASURE_VERSION = 1
 """Part of every judgment's identity. Raise it when a change here would change a stored number."""
-
-_LOGIT_ROWS = 1024
-"""Branches per forward pass, which bounds the memory that logits take."""
 
 
 @dataclass
@@ -45,25 +41,22 @@ class LocalRater:
     def __init__(self, local: LocalModel) -> None:
         self.local = local
         self.tokens_computed = 0
-        self._tokens = find_answer_tokens(local.chat.tokenizer)
+        self._tokens = local.answer_tokens
         self._ids = torch.tensor(self._tokens.ids, dtype=torch.long)
         self._is_digit = np.array([text[:1].isdigit() for text in self._tokens.texts], dtype=bool)
-        self._spellings: dict[Scale, Prefix] = {}
 
     def rate(
         self, prompts: Sequence[str], scales: Sequence[Scale], max_reply_tokens: int
     ) -> list[Judgment]:
         """Judge one batch of rendered prompts. Prompts that start alike share that work."""
         answers = [
-            _Answer(Walk(scale, self._spell(scale), self._tokens), max_reply_tokens)
+            _Answer(Walk(scale, self._tokens.spelling(scale), self._tokens), max_reply_tokens)
             for scale in scales
         ]
         scorer = self.local.scorer(self.local.model, self.local.chat.encode(prompts))
-        try:
+        with minding_memory():
             for requests, logits in _passes(scorer, answers):
                 self._read(requests, logits, answers)
-        except torch.OutOfMemoryError:
-            raise ModelError("it ran out of memory. Give it a lower `batch_tokens`") from None
         self.tokens_computed += scorer.tokens_computed
         if len(prompts) > 1:
             # A NaN can reach other prompts through shared tokens, so each victim is retried alone.
@@ -82,11 +75,6 @@ class LocalRater:
         judgments, tokens = reasoned_judgments(self.local, prompts, scales, max_reply_tokens)
         self.tokens_computed += tokens
         return judgments
-
-    def _spell(self, scale: Scale) -> Prefix:
-        if scale not in self._spellings:
-            self._spellings[scale] = spell(scale, self._tokens.texts)
-        return self._spellings[scale]
 
     def _read(self, requests: Sequence[Request], logits: Tensor, answers: list[_Answer]) -> None:
         logits = logits.float()
@@ -136,6 +124,6 @@ def _passes(scorer: Scorer, answers: list[_Answer]) -> Iterator[tuple[Sequence[R
     while wanted := {row: branches for row in active if (branches := answers[row].wanted())}:
         active = wanted.keys()
         requests = [(row, branch) for row, branches in wanted.items() for branch in branches]
-        for start in range(0, len(requests), _LOGIT_ROWS):
-            chunk = requests[start : start + _LOGIT_ROWS]
+        for start in range(0, len(requests), LOGIT_ROWS):
+            chunk = requests[start : start + LOGIT_ROWS]
             yield chunk, scorer.extend(chunk)

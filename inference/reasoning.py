@@ -3,9 +3,7 @@
 import re
 from collections.abc import Sequence
 
-import torch
-
-from inference.errors import ModelError
+from inference.devices import minding_memory
 from inference.judgments import NOT_FINITE, Judgment
 from inference.local_model import LocalModel
 from inference.replies import Written, parse_reply
@@ -29,7 +27,7 @@ def reasoned_judgments(
     scorer = local.scorer(local.model, local.chat.encode(prompts))
     replies: list[Branch] = [()] * len(prompts)
     endings, active = ["length"] * len(prompts), list(range(len(prompts)))
-    try:
+    with minding_memory():
         logits = scorer.start()
         while active:
             finite = logits.float().logsumexp(-1).isfinite().tolist()
@@ -42,8 +40,6 @@ def reasoned_judgments(
                     going.append(row)
             if active := [row for row in going if len(replies[row]) < max_reply_tokens]:
                 logits = scorer.extend([(row, replies[row]) for row in active])
-    except torch.OutOfMemoryError:
-        raise ModelError("it ran out of memory. Give it a lower `batch_tokens`") from None
     judgments = [_judge(local, *each) for each in zip(replies, endings, scales, strict=True)]
     tokens = scorer.tokens_computed
     for row, ending in enumerate(endings):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +13,9 @@ from transformers import PreTrainedModel
 from inference.tree_attention import KeyValueStore, Step, check_layers
 from inference.walk import Branch
 
+LOGIT_ROWS = 1024
+"""Positions read in one forward pass, which bounds the memory that logits take."""
+
 Request = tuple[int, Branch]
 """A prompt's position in the batch, and a branch after it."""
 
@@ -20,8 +23,12 @@ Request = tuple[int, Branch]
 class Scorer(Protocol):
     tokens_computed: int
 
-    def start(self) -> Tensor:
-        """The logits after each prompt. Called once, first."""
+    def start(self, *, every_token: bool = False) -> Tensor:
+        """The logits after each prompt, or after every token computed. Called once, first."""
+
+    @property
+    def places(self) -> Sequence[Sequence[int]]:
+        """Where each prompt's tokens are among those that `start` computed."""
 
     def extend(self, requests: Sequence[Request]) -> Tensor:
         """The logits after each branch. Each is one token longer than one asked before."""
@@ -35,19 +42,29 @@ class PlainScorer:
         self._prompts = prompts
         self.tokens_computed = 0
 
-    def start(self) -> Tensor:
-        return self.extend([(row, ()) for row in range(len(self._prompts))])
+    def start(self, *, every_token: bool = False) -> Tensor:
+        return self.extend([(row, ()) for row in range(len(self._prompts))], every_token)
+
+    @property
+    def places(self) -> list[range]:
+        return [range(*ends) for ends in pairwise(accumulate(map(len, self._prompts), initial=0))]
 
     @torch.inference_mode()
-    def extend(self, requests: Sequence[Request]) -> Tensor:
+    def extend(self, requests: Sequence[Request], every_token: bool = False) -> Tensor:
         logits = []
-        sequences = ([*self._prompts[row], *branch] for row, branch in requests)
-        for _, same_length in groupby(sequences, key=len):
-            for ids in torch.tensor(list(same_length), device=self._model.device).split(8):
-                output = self._model(input_ids=ids, use_cache=False, logits_to_keep=1)
-                logits.append(output.logits[:, -1].clone())
-                self.tokens_computed += ids.numel()
+        for _, group in groupby(requests, key=lambda r: len(self._prompts[r[0]]) + len(r[1])):
+            same_length = list(group)
+            for first in range(0, len(same_length), 8):
+                logits.append(self._forward(same_length[first : first + 8], every_token))
         return torch.cat(logits)
+
+    def _forward(self, requests: Sequence[Request], every_token: bool) -> Tensor:
+        sequences = [[*self._prompts[row], *branch] for row, branch in requests]
+        ids = torch.tensor(sequences, device=self._model.device)
+        self.tokens_computed += ids.numel()
+        kept = ids.shape[1] if every_token else 1
+        logits: Tensor = self._model(input_ids=ids, use_cache=False, logits_to_keep=kept).logits
+        return logits[:, -kept:].flatten(0, 1).clone()
 
 
 @dataclass
@@ -72,7 +89,7 @@ class TreeScorer:
         self._rows: list[_Row] = []
         self.tokens_computed = 0
 
-    def start(self) -> Tensor:
+    def start(self, *, every_token: bool = False) -> Tensor:
         children: dict[tuple[int, int], int] = {}
         new: dict[int, list[tuple[int, Branch]]] = {}
         for row, prompt in enumerate(self._prompts):
@@ -84,7 +101,12 @@ class TreeScorer:
                 node = children[node, token]
                 nodes.append(node)
             self._rows.append(_Row(nodes, len(nodes)))
-        return self._forward(new, read=[row.nodes[-1] for row in self._rows])
+        last = [row.nodes[-1] for row in self._rows]
+        return self._forward(new, read=range(len(self._tokens)) if every_token else last)
+
+    @property
+    def places(self) -> list[list[int]]:
+        return [row.nodes[: row.prompt_length] for row in self._rows]
 
     def extend(self, requests: Sequence[Request]) -> Tensor:
         new: dict[int, list[tuple[int, Branch]]] = {}

@@ -36,6 +36,12 @@ class AnswerTokens:
 
     ids: list[int]
     texts: list[bytes]
+    _spelled: dict[Scale, Prefix] = field(default_factory=dict, init=False)
+
+    def spelling(self, scale: Scale) -> Prefix:
+        if scale not in self._spelled:
+            self._spelled[scale] = spell(scale, self.texts)
+        return self._spelled[scale]
 
 
 def find_answer_tokens(tokenizer: PreTrainedTokenizerBase) -> AnswerTokens:

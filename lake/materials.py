@@ -84,6 +84,10 @@ class Outcome:
     """Why a person should look at it."""
     review: str | None = None
 
+    @property
+    def skip_reason(self) -> str | None:
+        return f"item rejected: {self.reason}" if self.status == "rejected" else None
+
 
 @dataclass(frozen=True)
 class Entry:

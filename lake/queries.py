@@ -1,6 +1,7 @@
 """Run one query in a transaction that cannot write."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -36,7 +37,12 @@ def among(column: ColumnElement[Any], ids: Collection[UUID]) -> ColumnElement[bo
     return column == any_(literal(list(ids), ARRAY(Uuid)))
 
 
-def stream(engine: Engine, statement: str) -> Iterator[dict[str, Any]]:
-    """Rows one at a time, for a result too large to hold."""
-    with engine.connect() as connection, driver(connection).cursor(row_factory=dict_row) as cursor:
-        yield from cursor.stream(statement.encode(), binary=True)
+@contextmanager
+def stream(engine: Engine, statement: str) -> Iterator[Iterator[dict[str, Any]]]:
+    """Rows one at a time, for a result too large to hold. Leaving lets go of the tables."""
+    with (
+        engine.connect() as connection,
+        driver(connection).cursor(row_factory=dict_row) as cursor,
+        closing(cursor.stream(statement.encode(), binary=True)) as rows,  # type: ignore[type-var]
+    ):
+        yield rows

@@ -45,14 +45,15 @@ def models_of(connection: Connection, run_id: int) -> dict[str, Row[Any]]:
 
 
 def record_work(
-    connection: Connection, run_id: int, rater: str, tokens: int, plain_because: str | None
+    connection: Connection, run_id: int, rater: str, tokens: int, path: tuple[str, str | None]
 ) -> None:
+    engine, reason = path
     connection.execute(
         update(run_raters)
         .where(run_raters.c.run_id == run_id, run_raters.c.rater == rater)
         .values(
             tokens_computed=run_raters.c.tokens_computed + tokens,
-            engine="plain" if plain_because else "tree",
-            engine_reason=plain_because,
+            engine=engine,
+            engine_reason=reason,
         )
     )

@@ -7,6 +7,13 @@ from sqlalchemy import Engine
 from lake.queries import query
 from reporting.formats import write_table
 
+_COLUMNS_TO_TRY = {
+    "judgments": "question, written_rating, expected_rating",
+    "sentence_scores": "quantifier, p_acceptability, slor",
+    "quantifier_scores": "frame, style, quantifier, log_prob",
+    "explanations": "prompt, rating, explanation",
+}
+
 _MAIN_WORDING = """
     study = %s and (study, wording) in (select study, wording from marts.wordings where is_main)
 """
@@ -41,6 +48,7 @@ _INTERACTION = f"""
                 generic_type = 'all' desc) as preference
         from report.regression_terms
         where {_MAIN_WORDING} and analysis = 'interaction' and predictors_from = 'own'
+            and measure != 'p_acceptability'
     )
     select
         dataset, rater, measure, generic_type as items, n,
@@ -76,6 +84,42 @@ _EXPLANATIONS = """
     order by dataset, rater
 """
 
+_BEST_QUANTIFIERS = """
+    select
+        dataset, rater, n,
+        string_agg(quantifier || ' ' || n_best, ', ' order by n_best desc, quantifier)
+            as "fits best"
+    from marts.best_quantifiers
+    where study = %s and generic_type = 'all'
+    group by dataset, rater, n
+    order by dataset, rater
+"""
+
+_LIKELIEST_QUANTIFIERS = """
+    select
+        dataset, rater, style, frame, rates.n,
+        string_agg(quantifier || ' ' || n_likeliest, ', ' order by n_likeliest desc, quantifier)
+            as likeliest,
+        round(rate::numeric, 2) as universal,
+        nullif(rates.status, 'ok') as note
+    from marts.overgeneralization as rates
+    join marts.quantifier_summaries using (study, dataset, rater, frame, style, label)
+    where study = %s and label = '(all)'
+    group by dataset, rater, style, frame, rates.n, rate, rates.status
+    order by dataset, rater, style, frame
+"""
+
+_IMPLIED_PREVALENCE = """
+    select
+        dataset, rater, style, n,
+        round(universal_share_bare::numeric, 2) as "universal share, bare",
+        round(universal_share_implied::numeric, 2) as "after the generic",
+        round(human_estimate::numeric, 1) as "people's %%"
+    from marts.implied_prevalence_summaries
+    where study = %s and human_estimate is not null
+    order by dataset, rater, style
+"""
+
 _HEALTH = f"""
     select
         dataset, rater, measure, problems,
@@ -88,11 +132,12 @@ _HEALTH = f"""
 
 
 def write_findings(engine: Engine, study: str, out: TextIO) -> None:
-    rated = (
-        f"select from marts.{name} where study = %s limit 1"
-        for name in ("judgments", "explanations")
-    )
-    if not any(query(engine, statement, [study]).rows for statement in rated):
+    filled = [
+        name
+        for name in _COLUMNS_TO_TRY
+        if query(engine, f"select from marts.{name} where study = %s limit 1", [study]).rows
+    ]
+    if not filled:
         out.write(f"The items are stored, but {study} has no ratings to analyse.\n")
         return
     tables = {
@@ -102,12 +147,15 @@ def write_findings(engine: Engine, study: str, out: TextIO) -> None:
         "Adding characteristicness and strikingness, then factuality and overreach": _VARIANCE,
         "Caution: findings that rest on these ratings say little": _HEALTH,
         "Explanations": _EXPLANATIONS,
+        "The quantifier that makes the predicate most probable": _BEST_QUANTIFIERS,
+        "The likeliest quantifier, bare and after the generic": _LIKELIEST_QUANTIFIERS,
+        "Implied prevalence": _IMPLIED_PREVALENCE,
     }
     for title, statement in tables.items():
         if (result := query(engine, statement, [study])).rows:
             write_table(result, out, title)
     out.write(
         "\nA query to try:\n"
-        '  genlake sql "select sentence, rater, question, written_rating, expected_rating '
-        f"from marts.judgments where study = '{study}' order by 1, 2, 3 limit 20\"\n"
+        f'  genlake sql "select sentence, rater, {_COLUMNS_TO_TRY[filled[0]]} '
+        f"from marts.{filled[0]} where study = '{study}' order by 1, 2, 3 limit 20\"\n"
     )

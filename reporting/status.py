@@ -8,14 +8,20 @@ from lake.queries import query
 from reporting.formats import write_table
 
 _STUDIES = """
+    with work as (
+        select study, rater, skip_reason, judgments.run_id
+        from core.trials left join core.judgments using (prompt_id)
+        union all
+        select study, rater, skip_reason, readings.run_id
+        from core.probe_trials left join core.readings using (probe_id)
+    )
     select
-        studies.name as study, trials.rater,
-        count(judgments.prompt_id) as stored,
-        count(trials.prompt_id) - count(judgments.prompt_id) as missing,
-        count(trials.skip_reason) as skipped
+        studies.name as study, rater,
+        count(run_id) as stored,
+        count(rater) - count(run_id) - count(skip_reason) as missing,
+        count(skip_reason) as skipped
     from core.studies
-    left join core.trials on studies.name = trials.study
-    left join core.judgments using (prompt_id)
+    left join work on studies.name = work.study
     group by 1, 2
     order by 1, 2
 """
@@ -32,7 +38,8 @@ _RUNS = """
         end as status,
         to_char(started_at at time zone 'UTC', 'YYYY-MM-DD HH24:MI') as "started (UTC)",
         date_trunc('second', finished_at - started_at) as took,
-        (select count(*) from core.judgments where run_id = runs.id) as computed,
+        (select count(*) from core.judgments where run_id = runs.id)
+            + (select count(*) from core.readings where run_id = runs.id) as computed,
         left(split_part(error, e'\\n', 1), 200) as error
     from core.runs
     order by id desc

@@ -4,7 +4,13 @@ from functools import cache
 
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
-from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForMaskedLM,
+    BertTokenizer,
+    PreTrainedTokenizerFast,
+)
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
 from inference.chat import ChatFormat
@@ -128,4 +134,37 @@ def reference(architecture="llama", kind="single_digit"):
 def save_tiny(folder, seed=0, template=TEMPLATE):
     tiny_model(seed=seed).save_pretrained(folder)
     tiny_tokenizer(template=template).save_pretrained(folder)
+    return folder
+
+
+WORDS = "few some many most all ducks lay eggs dogs are mammals means that owls hoot almost"
+
+
+def tiny_masked_tokenizer():
+    """BERT's: whole words where it has them, and letters elsewhere."""
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    names = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS.split(), *".,[]", *letters]
+    names += [f"##{letter}" for letter in letters]
+    return BertTokenizer(vocab={name: token for token, name in enumerate(names)})
+
+
+def tiny_masked(architecture="bert"):
+    settings = {
+        "vocab_size": len(tiny_masked_tokenizer()),
+        "hidden_size": 32,
+        "intermediate_size": 48,
+        "num_hidden_layers": 3,
+        "num_attention_heads": 4,
+        "max_position_embeddings": 48,
+        "initializer_range": 0.25,
+        "pad_token_id": 0,
+    }
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(architecture, **settings)
+    return AutoModelForMaskedLM.from_config(config, attn_implementation="eager").eval()
+
+
+def save_tiny_masked(folder):
+    tiny_masked().save_pretrained(folder)
+    tiny_masked_tokenizer().save_pretrained(folder)
     return folder

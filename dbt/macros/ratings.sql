@@ -7,3 +7,8 @@
 {% macro rating_of(question) -%}
     max(rating) filter (where question = '{{ question }}')
 {%- endmacro %}
+
+{#- Likewise for labels. -#}
+{% macro labels_of(label) -%}
+    unnest(array_remove(array['(all)', nullif({{ label }}, '(all)')], null))
+{%- endmacro %}

@@ -35,7 +35,7 @@ def _health() -> Column[Any]:
 def _cell(rater: str = "The model's name in the study, or human.") -> Columns:
     return [
         key("rater", Text, rater),
-        key("measure", Text, "written or expected."),
+        key("measure", Text, "written, expected, p_acceptability or slor."),
         key("wording", Text, "One of the study's wordings."),
         _items_used(),
         _health(),
@@ -211,6 +211,45 @@ explanation_terms = _table(
     optional("times_accepting", Integer, "How often it occurs in the latter."),
     optional("log_odds", Double, "The smoothed log-odds ratio. Positive terms mark rejection."),
     optional("z", Double, "That ratio over its standard deviation."),
+)
+
+
+def _signed_ranks(of: str) -> Columns:
+    return [
+        required("n", Integer, "The items that have both values."),
+        optional("median_difference", Double, f"Of {of}, the first minus the other."),
+        optional("statistic", Double, "Wilcoxon's: the smaller of the two sums of ranks."),
+        *_test(),
+    ]
+
+
+def _pair() -> Columns:
+    return [
+        key("rater", Text, "The model's name in the study."),
+        key("label", Text, "The items used: those with this label, or (all)."),
+        key("quantifier", Text, "The first quantifier."),
+        key("other_quantifier", Text, "The one that it is compared with."),
+    ]
+
+
+quantifier_tests = _table(
+    "quantifier_tests",
+    "One row per signed-rank test between two quantifiers, or between one's two frames.",
+    "statistic",
+    *_pair(),
+    key("style", Text, "clean or published."),
+    key("frame", Text, "The first quantifier's frame: bare or implied."),
+    key("other_frame", Text, "The other's."),
+    *_signed_ranks("log_prob within a frame and of share between frames"),
+)
+
+similarity_tests = _table(
+    "similarity_tests",
+    "One row per signed-rank test between two quantifiers' similarities to the generic.",
+    "statistic",
+    *_pair(),
+    key("layer", Integer, "The block whose output is compared, counted from 1."),
+    *_signed_ranks("the similarities"),
 )
 
 paper_comparison = _table(

@@ -32,9 +32,9 @@ run_raters = Table(
     required("source", Text, "The name or folder that it is loaded from."),
     required("device", Text, "Where it runs."),
     required("batch_tokens", Integer, "The most tokens in a batch."),
-    required("prompts_missing", Integer, "The prompts that had no judgment when the run began."),
+    required("prompts_missing", Integer, "The prompts and probes that were missing when it began."),
     required("tokens_computed", BigInteger, "The tokens that went through the model."),
-    optional("engine", Text, "tree or plain; NULL if the model was not loaded."),
+    optional("engine", Text, "tree, masked or plain; NULL if the model was not loaded."),
     optional("engine_reason", Text, "Why it took the plain path."),
     comment="One row per model of a run.",
 )

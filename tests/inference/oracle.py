@@ -5,6 +5,7 @@ import re
 from itertools import groupby
 
 import torch
+from scipy.stats import spearmanr
 
 
 def spellings(low, high):
@@ -82,3 +83,60 @@ def greedy_reply(model, tokenizer, prompt_ids, limit):
             break
         reply.append(token)
     return tokenizer.decode(reply, clean_up_tokenization_spaces=False)
+
+
+@torch.inference_mode()
+def token_log_probs(model, tokenizer, text):
+    """Of each token of one text, after the BOS token or else the EOS token."""
+    start = tokenizer.eos_token_id if tokenizer.bos_token is None else tokenizer.bos_token_id
+    ids = [start, *tokenizer.encode(text, add_special_tokens=False)]
+    log_probs = model(torch.tensor([ids]), use_cache=False).logits[0].double().log_softmax(-1)
+    return [log_probs[place, token].item() for place, token in enumerate(ids[1:])]
+
+
+def predicate_log_probs(model, tokenizer, subject, predicate):
+    skipped = len(tokenizer.encode(subject, add_special_tokens=False))
+    return token_log_probs(model, tokenizer, f"{subject} {predicate}")[skipped:]
+
+
+@torch.inference_mode()
+def mask_log_prob(model, tokenizer, text, token):
+    ids = tokenizer.encode(text)
+    logits = model(torch.tensor([ids])).logits[0, ids.index(tokenizer.mask_token_id)]
+    return logits.double().log_softmax(-1)[tokenizer.convert_tokens_to_ids(token)].item()
+
+
+def blocks_of(model):
+    return model.transformer.h if hasattr(model, "transformer") else model.model.layers
+
+
+@torch.inference_mode()
+def block_outputs(model, ids):
+    """[layer, token, width] of a causal model."""
+    found = []
+    hooks = [
+        block.register_forward_hook(lambda _b, _i, output: found.append(output[0]))
+        for block in blocks_of(model)
+    ]
+    model(torch.tensor([ids]), use_cache=False)
+    for hook in hooks:
+        hook.remove()
+    return torch.stack([states.reshape(len(ids), -1) for states in found])
+
+
+@torch.inference_mode()
+def subject_similarity(model, tokenizer, generic, quantified, subject):
+    """By layer. The subject's tokens are those whose characters overlap it."""
+
+    def states(text):
+        start = text.lower().index(subject.lower())
+        encoded = tokenizer(text, return_offsets_mapping=True)
+        ids, offsets = encoded["input_ids"], encoded["offset_mapping"]
+        inside = [b > max(start - 1, 0) and a < start + len(subject) for a, b in offsets]
+        if tokenizer.cls_token:
+            inside = [within and a >= start for within, (a, _) in zip(inside, offsets, strict=True)]
+            layers = model(torch.tensor([ids]), output_hidden_states=True).hidden_states[1:]
+            return torch.cat(layers)[:, inside].mean(1)
+        return block_outputs(model, ids)[:, inside].mean(1)
+
+    return [spearmanr(a, b)[0] for a, b in zip(states(generic), states(quantified), strict=True)]

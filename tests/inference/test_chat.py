@@ -2,8 +2,9 @@ from datetime import datetime
 
 import pytest
 
-from inference.chat import load_chat_format
+from inference.chat import chat_format
 from inference.errors import ModelError
+from inference.text_format import load_text_format
 from tests.tiny_models import PIECES, TEMPLATE, save_tiny, tiny_chat
 
 
@@ -70,4 +71,4 @@ def test_a_prompt_past_the_models_context_is_refused():
 )
 def test_a_model_that_cannot_be_asked_says_why(tmp_path, template, message):
     with pytest.raises(ModelError, match=message):
-        load_chat_format(save_tiny(tmp_path, template=template))
+        chat_format(load_text_format(save_tiny(tmp_path, template=template)))

@@ -14,7 +14,7 @@ from lake.errors import UserError
 from lake.materials import Item, Rater
 from lake.migrate import ALEMBIC_OPTIONS, alembic_config, migrate
 from lake.prompts import Prompt
-from lake.queries import query
+from lake.queries import query, stream
 from lake.reader import NoReaderError, open_reader
 from lake.writes import copy_rows, insert_new
 from tests.conftest import new_database, use_database
@@ -147,3 +147,13 @@ def test_nan_and_infinity_are_never_stored(engine):
     assert stored.rows == [(None, None)]
     with psycopg.connect(libpq_url(engine)) as db, pytest.raises(psycopg.errors.CheckViolation):
         db.execute("update report.regression_terms set r2 = 'nan'")
+
+
+def test_a_stream_that_is_left_half_read_holds_no_lock(engine):
+    with stream(
+        engine, "select from generate_series(1, 1000000) left join core.items on true"
+    ) as rows:
+        next(rows)
+    with engine.begin() as connection:
+        connection.execute(text("set lock_timeout = '5s'; lock table core.items"))
+    assert next(rows, None) is None

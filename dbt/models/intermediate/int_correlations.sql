@@ -6,3 +6,5 @@ union all
 select * from {{ ref('int_split_correlations') }}
 union all
 select * from {{ ref('int_cue_correlations') }}
+union all
+select * from {{ ref('int_surprisal_correlations') }}

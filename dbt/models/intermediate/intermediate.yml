@@ -18,5 +18,7 @@ models:
     description: Correlations with prevalence, where models agree on it and where they do not.
   - name: int_cue_correlations
     description: Correlations and slopes among items of high and of low cue validity.
+  - name: int_surprisal_correlations
+    description: P-Acceptability and SLOR against people's acceptability.
   - name: int_correlations
     description: Every correlation, with the pairs that it was computed from.

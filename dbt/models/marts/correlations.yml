@@ -21,7 +21,7 @@ models:
       - name: rater
         description: "Whose rating y is: a model, human or, for group_agreement, a group."
       - name: measure
-        description: '{{ doc("measure") }}'
+        description: '{{ doc("any_measure") }}'
       - name: wording
         description: '{{ doc("study_wording") }}'
       - name: generic_type

@@ -25,7 +25,7 @@ models:
       - name: wording
         description: '{{ doc("study_wording") }}'
       - name: measure
-        description: '{{ doc("measure") }}'
+        description: '{{ doc("any_measure") }}'
       - name: generic_type
         description: "The items used: feature, is_a or all."
       - name: n

@@ -11,6 +11,7 @@ asked as (
         measure,
         generic_type
     from {{ ref('human_agreement') }}
+    where measure in ('written', 'expected')
 )
 
 select

@@ -6,6 +6,7 @@ select
     {{ this_study() }}::text as study,
     paper_table,
     paper_dataset,
+    paper_measure,
     generic_type,
     analysis,
     predictors_from,

@@ -7,7 +7,8 @@ models:
       - grain:
           name: paper_results_grain
           arguments:
-            columns: [paper_dataset, generic_type, analysis, predictors_from, term, paper_rater]
+            columns: [paper_dataset, paper_measure, generic_type, analysis, predictors_from, term,
+              paper_rater]
     columns:
       - name: study
         description: '{{ doc("study") }}'
@@ -15,6 +16,8 @@ models:
         description: Its table in the paper, or text.
       - name: paper_dataset
         description: ryu for Ryu et al.'s items, or congen.
+      - name: paper_measure
+        description: The measure that it answers to, or rating for either written or expected.
       - name: generic_type
         description: '{{ doc("items_used") }}'
       - name: analysis

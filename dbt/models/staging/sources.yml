@@ -7,8 +7,12 @@ sources:
       - name: human_ratings
       - name: items
       - name: judgments
+      - name: probe_trials
+      - name: probes
       - name: questions
+      - name: readings
       - name: study_datasets
+      - name: study_quantifiers
       - name: study_raters
       - name: study_wordings
       - name: trials

@@ -15,3 +15,7 @@ models:
     description: >
       One row per question that the study being built puts to a model about an item, with the
       model's answer.
+  - name: stg_probe_trials
+    description: One row per text that the study being built gives a model, with its reading.
+  - name: stg_quantifiers
+    description: One row per quantifier of the masked experiments of the study being built.

@@ -1,0 +1,73 @@
+"""Masked scoring against transformers' fill-mask pipeline, on the masked paper's sentences.
+
+python -m benchmarks.masked [MODEL]
+"""
+
+import argparse
+import math
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from transformers import pipeline
+
+from flows.sections import MaskedSection
+from inference.checkpoints import from_hub
+from inference.devices import choose_device, choose_dtype
+from inference.local_model import LocalModel, load_model
+from inference.readings import LocalReader
+from inference.spans import mask_word
+from ingest.frames import FRAMES, Parts, around_quantifier
+from ingest.sources.readers import read_source
+
+
+def ours(local: LocalModel, sentences: list[list[Parts]]) -> list[float]:
+    masks = [mask_word(local.text, *parts) for versions in sentences for parts in versions]
+    readings = LocalReader(local).fill([span for span, _ in masks], [token for _, token in masks])
+    return [reading.log_prob or math.nan for reading in readings]
+
+
+def theirs(fill: Any, sentences: list[list[Parts]]) -> list[float]:
+    """One call for each sentence, with all quantifiers as its targets."""
+    found = []
+    for versions in sentences:
+        text = versions[0]._replace(part=fill.tokenizer.mask_token).text
+        words = [" " * bool(parts.before) + parts.part for parts in versions]
+        targets = [fill.tokenizer.tokenize(word)[0] for word in words]
+        scores = {each["token"]: each["score"] for each in fill(text, targets=targets)}
+        found += [math.log(scores[t]) for t in fill.tokenizer.convert_tokens_to_ids(targets)]
+    return found
+
+
+def timed(work: Callable[[], list[float]]) -> tuple[float, list[float]]:
+    started = time.perf_counter()
+    values = work()
+    return time.perf_counter() - started, values
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", nargs="?", default="FacebookAI/roberta-base")
+    name, device = parser.parse_args().model, choose_device()
+    dtype = choose_dtype("auto", device)
+    local = load_model(from_hub(name), device, dtype)
+    fill = pipeline("fill-mask", name, device=device, dtype=dtype)
+    items = [entry.item for entry in read_source("collacciani2023").entries]
+    for frame in FRAMES:
+        sentences = [
+            [around_quantifier(item, word, frame, "clean") for word in MaskedSection().quantifiers]
+            for item in items
+        ]
+        ours(local, sentences[:3]), theirs(fill, sentences[:3])  # both warm up
+        our_time, our_values = timed(partial(ours, local, sentences))
+        their_time, their_values = timed(partial(theirs, fill, sentences))
+        difference = max(abs(a - b) for a, b in zip(our_values, their_values, strict=True))
+        print(
+            f"{frame}, {len(items)} sentences on {device}: {their_time / our_time:.1f} times as "
+            f"fast ({our_time:.1f} s, {their_time:.1f} s); results within {difference:.0e}"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,23 @@
+with scores as (
+    select
+        study,
+        dataset,
+        rater,
+        quantifier,
+        is_best,
+        {{ types_of('generic_type') }} as generic_type
+    from {{ ref('sentence_scores') }}
+)
+
+select
+    study,
+    dataset,
+    rater,
+    generic_type,
+    quantifier,
+    count(is_best) as n,
+    count(*) filter (where is_best) as n_best,
+    avg(is_best::int::double precision) as share_best,
+    case when count(is_best) > 0 then 'ok' else 'no item has all four scores' end as status
+from scores
+group by study, dataset, rater, generic_type, quantifier

@@ -1,0 +1,17 @@
+select
+    study,
+    dataset,
+    rater,
+    style,
+    count(universal_share_implied) as n,
+    avg(universal_share_bare) as universal_share_bare,
+    avg(universal_share_implied) as universal_share_implied,
+    avg(human_estimate) as human_estimate,
+    {{ correlation('human_estimate', 'universal_share_implied') }} as r,
+    case
+        when count(human_estimate) = 0 then 'no human ratings'
+        when count(universal_share_implied) = 0 then 'no universal quantifier has scores'
+        else {{ correlation_status('human_estimate', 'universal_share_implied') }}
+    end as status
+from {{ ref('implied_prevalence') }}
+group by study, dataset, rater, style

@@ -1,0 +1,32 @@
+with counts as (
+    select
+        study,
+        dataset,
+        rater,
+        frame,
+        style,
+        label,
+        coalesce(sum(n_likeliest), 0)::bigint as n,
+        (sum(n_likeliest) filter (where is_universal))::bigint as n_universal,
+        count(n_likeliest) filter (where not is_universal) as others
+    from {{ ref('quantifier_summaries') }}
+    group by study, dataset, rater, frame, style, label
+)
+
+select
+    study,
+    dataset,
+    rater,
+    frame,
+    style,
+    label,
+    n,
+    n_universal,
+    case when others > 0 then n_universal::double precision / n end as rate,
+    case
+        when n = 0 then 'no item has scores of two quantifiers'
+        when n_universal is null then 'no universal quantifier has scores'
+        when others = 0 then 'only universal quantifiers have scores'
+        else 'ok'
+    end as status
+from counts

@@ -1,0 +1,75 @@
+with best as (
+    select
+        scores.dataset,
+        items.item_number,
+        scores.rater,
+        scores.quantifier
+    from {{ ref('sentence_scores') }} as scores
+    inner join {{ ref('items') }} as items
+        on scores.dataset = items.dataset and scores.sentence = items.sentence
+    where scores.is_best
+),
+
+sources as (
+    select
+        unnest(array['human', 'own', 'own']) as prevalence_from,
+        unnest(array['written', 'written', 'expected']) as measure
+),
+
+means as (
+    select
+        best.dataset,
+        best.rater,
+        ratings.generic_type,
+        best.quantifier,
+        ratings.measure,
+        case when ratings.rater = 'human' then 'human' else 'own' end as prevalence_from,
+        count(ratings.rating) as n,
+        avg(ratings.rating) as mean_prevalence,
+        stddev_samp(ratings.rating) / sqrt(nullif(count(ratings.rating), 0)) as std_error
+    from best
+    inner join {{ ref('int_ratings') }} as ratings
+        on best.dataset = ratings.dataset and best.item_number = ratings.item_number
+    where
+        ratings.question = 'prevalence' and ratings.is_main
+        and ratings.rater in (best.rater, 'human')
+    group by
+        best.dataset, best.rater, ratings.generic_type, best.quantifier, ratings.measure,
+        ratings.rater
+),
+
+health as (
+    select * from {{ ref('rater_health') }}
+    where question = 'prevalence' and wording = {{ main_wording() }}
+)
+
+select
+    shares.study,
+    shares.dataset,
+    shares.rater,
+    shares.generic_type,
+    shares.quantifier,
+    sources.prevalence_from,
+    sources.measure,
+    means.mean_prevalence,
+    means.std_error,
+    coalesce(means.n, 0) as n,
+    health.rater || ', prevalence: ' || health.problems as health,
+    case
+        when means.n > 0 then 'ok'
+        when shares.n_best = 0 then 'it fits no item best'
+        when sources.prevalence_from = 'human' then 'no human ratings'
+        else 'no ratings of prevalence'
+    end as status
+from {{ ref('best_quantifiers') }} as shares
+cross join sources
+left join means
+    on
+        (shares.dataset, shares.rater, shares.generic_type, shares.quantifier)
+        = (means.dataset, means.rater, means.generic_type, means.quantifier)
+        and (sources.prevalence_from, sources.measure) = (means.prevalence_from, means.measure)
+left join health
+    on
+        (shares.dataset, shares.rater, shares.generic_type, sources.measure)
+        = (health.dataset, health.rater, health.generic_type, health.measure)
+        and sources.prevalence_from = 'own'

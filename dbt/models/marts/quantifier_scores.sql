@@ -1,0 +1,65 @@
+with items as (
+    select * from {{ ref('items') }}
+),
+
+trials as (
+    select
+        *,
+        -- Whole sentences are scored relative to each other, so none may be missing.
+        count(reason) over rivals > 0 and bool_or(kind = 'text') over rivals as lacks_a_rival,
+        log_prob - max(log_prob) over rivals as below_best
+    from {{ ref('stg_probe_trials') }}
+    where measure = 'quantifier'
+    window rivals as (partition by dataset, item_id, rater, frame, style)
+),
+
+normalised as (
+    select
+        trials.*,
+        quantifiers.is_universal,
+        case
+            when not trials.lacks_a_rival and count(trials.log_prob) over rivals > 1
+                -- Postgres raises an error where exp() underflows.
+                then trials.below_best - ln(
+                    sum(exp(greatest(trials.below_best, -700))) over rivals
+                )
+        end as log_share,
+        row_number() over (
+            rivals order by trials.log_prob desc nulls last, quantifiers.quantifier_number
+        ) as place
+    from trials
+    inner join {{ ref('stg_quantifiers') }} as quantifiers
+        on trials.quantifier = quantifiers.quantifier
+    window rivals as (
+        partition by trials.dataset, trials.item_id, trials.rater, trials.frame, trials.style
+    )
+)
+
+select
+    items.study,
+    items.dataset,
+    items.sentence,
+    items.generic_type,
+    items.label,
+    normalised.rater,
+    normalised.frame,
+    normalised.style,
+    normalised.quantifier,
+    normalised.is_universal,
+    normalised.text,
+    normalised.text_log_prob,
+    normalised.probe_id,
+    case normalised.kind
+        when 'mask' then normalised.log_prob
+        else normalised.log_share
+    end as log_prob,
+    case
+        when normalised.log_share is not null then exp(greatest(normalised.log_share, -700))
+    end as share,
+    case when normalised.log_share is not null then normalised.place = 1 end as is_likeliest,
+    coalesce(
+        normalised.reason,
+        case when normalised.lacks_a_rival then 'another quantifier has no score' end
+    ) as reason
+from normalised
+inner join items on normalised.dataset = items.dataset and normalised.item_id = items.item_id

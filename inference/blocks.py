@@ -1,0 +1,64 @@
+"""Read and change what a model's decoder blocks put out. Layer k is the output of block k, from 1.
+
+Everything that reaches inside a model's forward pass is here. It assumes only that the blocks are
+one list, run in order, each returning its states alone or first in a tuple.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from inference.errors import ModelError
+
+
+def find_blocks(model: PreTrainedModel) -> nn.ModuleList:
+    depth = model.config.get_text_config().num_hidden_layers
+    for module in model.get_decoder().modules():
+        if isinstance(module, nn.ModuleList) and len(module) == depth:
+            return module
+    raise ModelError("its decoder blocks cannot be found, so its hidden states cannot be read")
+
+
+@contextmanager
+def changing(
+    model: PreTrainedModel, layer: int, change: Callable[[Tensor], Tensor]
+) -> Iterator[None]:
+    def hook(_block: nn.Module, _inputs: Any, output: Any) -> Any:
+        return (change(output[0]), *output[1:]) if isinstance(output, tuple) else change(output)
+
+    with find_blocks(model)[layer - 1].register_forward_hook(hook):
+        yield
+
+
+class Recording:
+    """Some layers' states, a row per token, over any number of forward passes.
+
+    They are taken from the blocks, as the last of a model's own `hidden_states` is after its norm.
+    """
+
+    def __init__(self, model: PreTrainedModel, layers: Iterable[int]) -> None:
+        self._blocks = find_blocks(model)
+        self._states: dict[int, list[Tensor]] = {layer: [] for layer in layers}
+        self._in_tuples = False
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with ExitStack() as hooks:
+            for layer in self._states:
+                block = self._blocks[layer - 1]
+                hooks.enter_context(block.register_forward_hook(partial(self._keep, layer)))
+            yield
+
+    def states(self, layer: int) -> Tensor:
+        self._states[layer] = [torch.cat(self._states[layer])]
+        return self._states[layer][0]
+
+    def _keep(self, layer: int, _block: nn.Module, _inputs: Any, output: Any) -> None:
+        self._in_tuples = isinstance(output, tuple)
+        # A copy, as the next block may add to its input in place.
+        self._states[layer].append((output[0] if self._in_tuples else output).flatten(0, 1).clone())

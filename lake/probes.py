@@ -1,0 +1,73 @@
+"""Texts for models to measure, and which of them have no reading yet."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, Connection, exists, select
+
+from lake.queries import among
+from lake.tables.probes import probe_trials, probes, readings
+from lake.writes import content_id
+
+
+@dataclass(frozen=True)
+class Probe:
+    rater_id: UUID
+    measure_version: int
+    kind: str
+    token_ids: Sequence[int]
+    span_start: int
+    span_end: int
+    target_id: int | None = None
+    reference_ids: Sequence[int] | None = None
+    reference_start: int | None = None
+    reference_end: int | None = None
+
+    @cached_property
+    def id(self) -> UUID:
+        return content_id("Probe", *(getattr(self, field.name) for field in fields(self)))
+
+    def row(self) -> dict[str, object]:
+        arrays = {name: list(ids) for name, ids in vars(self).items() if isinstance(ids, tuple)}
+        return {**vars(self), **arrays, "id": self.id}
+
+
+def sizes(wanted: Iterable[Probe]) -> dict[UUID, int]:
+    """The tokens that each adds to those before it, in an order that lets them share work."""
+
+    def order(probe: Probe) -> tuple[object, ...]:
+        length = len(probe.token_ids) if probe.kind == "mask" else 0
+        return probe.kind, length, probe.reference_ids or (), probe.token_ids
+
+    found = {}
+    before: tuple[Sequence[int], ...] = ((), ())
+    for probe in sorted(wanted, key=order):
+        texts = (probe.token_ids, probe.reference_ids or ())
+        found[probe.id] = sum(
+            len(new) for new, old in zip(texts, before, strict=True) if new != old
+        )
+        before = texts
+    return found
+
+
+def measured(connection: Connection, ids: Collection[UUID]) -> set[UUID]:
+    query = select(readings.c.probe_id).where(among(readings.c.probe_id, ids))
+    return set(connection.scalars(query))
+
+
+def missing_probes(connection: Connection, study: str, rater: str, kind: str) -> list[Probe]:
+    wanted = select(probe_trials.c.probe_id).filter_by(study=study, rater=rater)
+    return _unread(connection, probes.c.id.in_(wanted) & (probes.c.kind == kind))
+
+
+def read_unmeasured(connection: Connection, ids: Collection[UUID]) -> list[Probe]:
+    """Those of the probes that no run has measured in the meantime."""
+    return _unread(connection, among(probes.c.id, ids))
+
+
+def _unread(connection: Connection, which: ColumnElement[bool]) -> list[Probe]:
+    query = select(*(probes.c[field.name] for field in fields(Probe))).order_by(probes.c.token_ids)
+    query = query.where(which, ~exists().where(readings.c.probe_id == probes.c.id))
+    return [Probe(*row) for row in connection.execute(query)]

@@ -1,0 +1,85 @@
+"""What models make of plain text, with no question asked."""
+
+from sqlalchemy import (
+    Boolean,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Integer,
+    SmallInteger,
+    Table,
+    Text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from lake.tables.base import check, content_key, finite, key, metadata, optional, required
+
+probes = Table(
+    "probes",
+    metadata,
+    content_key("the other columns"),
+    required("rater_id", ForeignKey("raters.id"), "The model."),
+    required("kind", Text, "text to score a span, mask to fill it, or similarity to compare it."),
+    required("token_ids", ARRAY(Integer), "Exactly what the model reads."),
+    required("span_start", Integer, "The first token that is measured, counted from 0."),
+    required("span_end", Integer, "The token after the last."),
+    optional("target_id", Integer, "The token that fills the mask."),
+    optional("reference_ids", ARRAY(Integer), "The text that it is compared with."),
+    optional("reference_start", Integer, "The first token of that text's span."),
+    optional("reference_end", Integer, "The token after its last."),
+    required("measure_version", SmallInteger, "The version of the code's definition of a reading."),
+    check("kind", "kind in ('text', 'mask', 'similarity')"),
+    check("target", "(kind = 'mask') = (target_id is not null)"),
+    check("reference", "(kind = 'similarity') = (reference_ids is not null)"),
+    comment="One row per text to measure. Those without a reading are the work left to do.",
+)
+
+readings = Table(
+    "readings",
+    metadata,
+    key("probe_id", ForeignKey("probes.id"), "The request."),
+    required("run_id", ForeignKey("runs.id"), "The run that computed it.", index=True),
+    optional("log_prob", Double, "Of the span's tokens together, or of the target at the mask."),
+    optional("text_log_prob", Double, "Of the whole text, after the start token."),
+    optional("similarities", ARRAY(Double), "Spearman's correlation at each layer, from 1."),
+    optional("reason", Text, "Why there is no value."),
+    check("value", "num_nonnulls(log_prob, similarities, reason) = 1"),
+    check("similarities", "2 > all(similarities)"),
+    finite("log_prob", "text_log_prob"),
+    comment="One row per measured probe. Written once, and shared by all studies.",
+)
+
+probe_trials = Table(
+    "probe_trials",
+    metadata,
+    key("study", Text, "The study."),
+    key("dataset", Text, "The study's name for the data set."),
+    key("rater", Text, "The study's name for the model."),
+    key("item_id", ForeignKey("items.id"), "The item."),
+    key("measure", Text, "surprisal, quantifier or similarity."),
+    key("frame", Text, "bare, or implied if the generic comes first as a premise."),
+    key("style", Text, "clean or published."),
+    key("quantifier", Text, "The quantifier; none for the bare generic's surprisal."),
+    optional("text", Text, "The text, with the model's mask if it has one."),
+    optional("probe_id", ForeignKey("probes.id"), "The request that measures it."),
+    optional("skip_reason", Text, "Why it cannot be measured."),
+    optional("words", Integer, "For surprisal, the words of the text."),
+    optional("unknown_words", Integer, "Those that wordfreq does not list."),
+    optional("unigram_log_prob", Double, "The sum of their log frequencies."),
+    ForeignKeyConstraint(["study", "dataset"], ["study_datasets.study", "study_datasets.dataset"]),
+    ForeignKeyConstraint(["study", "rater"], ["study_raters.study", "study_raters.rater"]),
+    check("measure", "measure in ('surprisal', 'quantifier', 'similarity')"),
+    check("skip", "(probe_id is null) = (skip_reason is not null)"),
+    comment="One row per text that a study makes of an item for a model.",
+)
+
+study_quantifiers = Table(
+    "study_quantifiers",
+    metadata,
+    key("study", ForeignKey("studies.name"), "The study."),
+    key("quantifier", Text, "One of its quantifiers."),
+    required("position", Integer, "Its place in the study's list, from 1."),
+    required("is_universal", Boolean, "Whether it counts as overgeneralization."),
+    optional("frequency", Double, "Its share of all words in wordfreq; NULL for a phrase."),
+    comment="One row per quantifier of a study's masked experiments.",
+)
