@@ -66,12 +66,12 @@ class ModelPlan:
 
     def work(self) -> Iterator[Work]:
         if self.trials:
-            asked = [trial.prompt and trial.prompt.id for trial in self.trials]
+            asked = [trial.prompt.id if trial.prompt else None for trial in self.trials]
             tokens = sum(prompt.tokens for prompt in self.missing.values())
             effort = sum(map(size, self.missing.values()))
             yield _work("prompts", asked, self.missing, tokens, effort)
         if self.probe_trials:
-            asked = [trial.probe and trial.probe.id for trial in self.probe_trials]
+            asked = [trial.probe.id if trial.probe else None for trial in self.probe_trials]
             tokens = sum(sizes(self.missing_probes.values()).values())
             yield _work("texts", asked, self.missing_probes, tokens, tokens)
 

@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-from wordfreq import tokenize, word_frequency
+from wordfreq import word_frequency
+from wordfreq.tokens import tokenize
 
 _UNLISTED = 1e-9
 """Zero on wordfreq's Zipf scale, and a tenth of the frequency of the rarest word that it lists."""

@@ -70,4 +70,4 @@ def read_unmeasured(connection: Connection, ids: Collection[UUID]) -> list[Probe
 def _unread(connection: Connection, which: ColumnElement[bool]) -> list[Probe]:
     query = select(*(probes.c[field.name] for field in fields(Probe))).order_by(probes.c.token_ids)
     query = query.where(which, ~exists().where(readings.c.probe_id == probes.c.id))
-    return [Probe(*row) for row in connection.execute(query)]
+    return [Probe(**row) for row in connection.execute(query).mappings()]

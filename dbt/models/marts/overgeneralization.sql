@@ -8,7 +8,7 @@ with counts as (
         label,
         coalesce(sum(n_likeliest), 0)::bigint as n,
         (sum(n_likeliest) filter (where is_universal))::bigint as n_universal,
-        count(n_likeliest) filter (where not is_universal) as others
+        count(n_likeliest) filter (where not is_universal) as n_other_quantifiers
     from {{ ref('quantifier_summaries') }}
     group by study, dataset, rater, frame, style, label
 )
@@ -22,11 +22,11 @@ select
     label,
     n,
     n_universal,
-    case when others > 0 then n_universal::double precision / n end as rate,
+    case when n_other_quantifiers > 0 then n_universal::double precision / n end as rate,
     case
         when n = 0 then 'no item has scores of two quantifiers'
         when n_universal is null then 'no universal quantifier has scores'
-        when others = 0 then 'only universal quantifiers have scores'
+        when n_other_quantifiers = 0 then 'only universal quantifiers have scores'
         else 'ok'
     end as status
 from counts

@@ -25,7 +25,7 @@ normalised as (
                 )
         end as log_share,
         row_number() over (
-            rivals order by trials.log_prob desc nulls last, quantifiers.quantifier_number
+            rivals order by trials.log_prob desc nulls last, quantifiers.quantifier_number asc
         ) as place
     from trials
     inner join {{ ref('stg_quantifiers') }} as quantifiers

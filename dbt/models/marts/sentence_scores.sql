@@ -32,7 +32,10 @@ select
         when count(scores.reason) over versions = 0
             then row_number() over (
                 versions
-                order by scores.p_acceptability desc, scores.quantifier != 'none', scores.quantifier
+                order by
+                    scores.p_acceptability desc,
+                    scores.quantifier = 'none' desc,
+                    scores.quantifier asc
             ) = 1
     end as is_best
 from scores
