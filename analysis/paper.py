@@ -9,6 +9,7 @@ from analysis.cells import KEYS
 _STATISTIC = ["generic_type", "analysis", "predictors_from", "term"]
 _PUBLISHED = ["paper_table", "paper_dataset", "paper_measure", *_STATISTIC]
 _RESULT = [*KEYS, *_STATISTIC[1:], "estimate", "n", "health", "status"]
+_DIRECTION = ["dataset", "rater", "fitted_to", "factor"]
 
 
 def beside_the_paper(tables: Mapping[str, pd.DataFrame], paper: pd.DataFrame) -> pd.DataFrame:
@@ -47,4 +48,13 @@ def _results(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         shares.assign(analysis="commonality", predictors_from="own", term=shares["part"]),
         pairs.assign(term=y.where(y == x, y + "~" + x), estimate=pairs.get("r")),
     ]
+    if len(effects := tables.get("steering_effects", pd.DataFrame())):
+        # With no headline layer, any layer's row says why.
+        effects = effects.sort_values("is_headline").drop_duplicates(_DIRECTION, keep="last")
+        parts += [_steered(effects, "steering"), _steered(tables["swap_effects"], "swap")]
     return pd.concat([part.reindex(columns=_RESULT) for part in parts], ignore_index=True)
+
+
+def _steered(effects: pd.DataFrame, analysis: str) -> pd.DataFrame:
+    named = effects.rename(columns={"fitted_to": "measure", "factor": "term", "effect": "estimate"})
+    return named.assign(analysis=analysis, generic_type="feature", predictors_from="own")

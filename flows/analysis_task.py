@@ -15,6 +15,7 @@ from analysis.findings import analyse
 from analysis.noise_ceiling import noise_ceilings
 from analysis.paper import beside_the_paper
 from analysis.quantifiers import quantifier_tests, similarity_tests
+from analysis.steering import push_effects, swap_effects
 from flows.study import Study
 from lake.database import open_lake
 from lake.publish import build_schema, publish
@@ -64,6 +65,11 @@ _EXPLANATIONS = """
     from {0}.explanations join {0}.items using (dataset, sentence)
     where prompt_id is not null
 """
+_STEERING = {
+    "steering_effects": (push_effects, "sweep"),
+    "held_out_effects": (push_effects, "held_out"),
+    "swap_effects": (swap_effects, "swap"),
+}
 
 
 @task(cache_policy=NO_CACHE)
@@ -98,7 +104,10 @@ def _findings(engine: Engine, study: Study) -> dict[str, pd.DataFrame]:
         stream(engine, _MODEL_AGREEMENT.format(schema)) as means,
     ):
         frames = analyse(ratings, correlations, means, study.own_regressions())
-    if frames:
+    for name, (test, stage) in _STEERING.items():
+        effects = f"select * from {schema}.int_steering_effects where stage = '{stage}'"
+        frames[name] = test(query(engine, effects).records())
+    if "correlations" in frames:
         paper = read("select * from {0}.paper_figures")
         frames["paper_comparison"] = beside_the_paper(frames, paper)
     frames["noise_ceilings"] = pd.DataFrame(noise_ceilings(items, read(_ANSWERS)))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -11,6 +12,8 @@ from sqlalchemy import Engine
 
 from flows.probe_plan import ProbeTrial, probe_trials
 from flows.sections import ModelSection
+from flows.steering_design import designs
+from flows.steering_plan import Progress, read_progress
 from flows.study import Study
 from inference import checkpoints, costs, devices
 from inference.chat import chat_format
@@ -57,6 +60,7 @@ class ModelPlan:
     missing: dict[UUID, Prompt]
     probe_trials: list[ProbeTrial]
     missing_probes: dict[UUID, Probe]
+    steering: list[Progress]
     unable: dict[str, str]
     """The study's experiments that it cannot do, and why."""
 
@@ -74,6 +78,21 @@ class ModelPlan:
             asked = [trial.probe.id if trial.probe else None for trial in self.probe_trials]
             tokens = sum(sizes(self.missing_probes.values()).values())
             yield _work("texts", asked, self.missing_probes, tokens, tokens)
+        if self.steering:
+            yield self._steering_work()
+
+    def _steering_work(self) -> Work:
+        """Each push runs the tokens that it can change, through the layers above its own."""
+        stored = missing = tokens = effort = 0
+        for progress in self.steering:
+            stored += len({trial.push_id for trial in progress.trials}) - len(progress.missing)
+            if pushes := progress.missing.values():
+                lacking, depth = len(pushes) + progress.later, self.text.layers
+                above = (progress.size(t) * (1 - t.place.layer / depth) for t in pushes)
+                missing += lacking
+                tokens += round(fmean(map(progress.size, pushes)) * lacking)
+                effort += round(fmean(above) * lacking) + progress.tokens_to_capture
+        return Work("steered prompts", stored, missing, 0, tokens, effort)
 
     def skips(self) -> Counter[tuple[str, str]]:
         """How many items are left out of what, and why. Rejected items are not counted."""
@@ -142,6 +161,10 @@ def plan_model(
     probes = {trial.probe.id: trial.probe for trial in texts if trial.probe}
     with engine.connect() as connection:
         stored = answered(connection, prompts) | measured(connection, probes)
+        steered = (
+            designs(study, text, rater.id, _features(trials)) if "steering" in experiments else []
+        )
+        steering = [read_progress(connection, design) for design in steered]
     return ModelPlan(
         section,
         checkpoint,
@@ -152,8 +175,16 @@ def plan_model(
         {key: prompt for key, prompt in prompts.items() if key not in stored},
         texts,
         {key: probe for key, probe in probes.items() if key not in stored},
+        steering,
         {name: unable[name] for name in wanted if name in unable},
     )
+
+
+def _features(trials: list[Trial]) -> Iterator[tuple[Any, ...]]:
+    for trial in trials:
+        item, prompt = trial.entry.item, trial.prompt
+        if prompt and trial.purpose == "rating" and item.generic_type == "feature":
+            yield trial.dataset, item.id, item.sentence, trial.question.id, prompt.id, prompt.text
 
 
 def _unable(text: TextFormat) -> dict[str, str]:
@@ -161,7 +192,7 @@ def _unable(text: TextFormat) -> dict[str, str]:
     try:
         chat_format(text)
     except ModelError as reason:
-        unable = dict.fromkeys(["ratings", "explanations"], str(reason))
+        unable = dict.fromkeys(["ratings", "explanations", "steering"], str(reason))
     if text.is_masked:
         unable["surprisal"] = "it is a masked language model, which does not read left to right"
     return unable

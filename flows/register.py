@@ -10,10 +10,12 @@ from flows.study import Study
 from ingest.frequencies import frequency
 from lake.locks import lock_transaction
 from lake.materials import store_dataset, store_questions, store_raters
-from lake.tables import observations, probes, runs, studies
+from lake.tables import observations, probes, runs, steering, studies
 from lake.writes import copy_rows, insert_new
 
 _OWN_TABLES = (
+    steering.steering_trials,
+    steering.study_directions,
     studies.trials,
     probes.probe_trials,
     probes.study_quantifiers,
@@ -96,6 +98,7 @@ def register_models(plan: Plan, run_id: int) -> None:
             "batch_tokens": model.batch_tokens,
             "prompts_missing": len(model.missing) + len(model.missing_probes),
             "tokens_computed": 0,
+            "steers": bool(model.steering),
         }
         for model in plan.models
     )

@@ -1,5 +1,6 @@
 """The tables of a study file."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from analysis.specifications import ALL_FACTORS
 from ingest.cells import Scale
 from ingest.item_files import ITEM_COLUMNS
 from ingest.questions import PHRASES, placeholders
@@ -34,7 +36,8 @@ def _check_ends(ends: Any) -> None:
 def check_distinct(key: str, names: Iterable[object]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
-            raise ValueError(f"{key}: the name {name} is used twice")
+            what = f"the name {name}" if isinstance(name, str) else name
+            raise ValueError(f"{key}: {what} is used twice")
 
 
 def check_known(key: str, names: Iterable[str], known: Iterable[str]) -> None:
@@ -251,4 +254,38 @@ class MaskedSection(Section):
         check_distinct("styles", self.styles)
         check_distinct("quantifiers", self.quantifiers)
         check_known("universal", self.universal, [*self.quantifiers, *_UNIVERSAL])
+        return self
+
+
+class SteeringSection(Section):
+    items: int = Field(default=200, ge=1, le=5000, description="How many items are steered.")
+    layers: list[Annotated[int, Field(ge=1)]] | None = Field(
+        default=None, min_length=1, description="The default is all from 40% to 85% of the depth."
+    )
+    doses: list[Annotated[float, Field(ge=-100, le=100)]] = Field(
+        default=[-1.0, -0.5, 0.5, 1.0], max_length=20, description="In typical distances."
+    )
+    factors: list[Text] = Field(
+        default=list(ALL_FACTORS.terms),
+        min_length=1,
+        description="The questions to find directions for.",
+    )
+    fitted_to: list[Literal["expected", "written"]] = Field(
+        default=["expected", "written"],
+        min_length=1,
+        description="The ratings, the main ones first.",
+    )
+    random_directions: int = Field(default=1, ge=1, le=100, description="The number of controls.")
+    held_out: bool = Field(default=True, description="Whether to add the held-out estimate.")
+    seed: int = Field(default=0, ge=0, description="For the items, the controls and the swaps.")
+
+    @model_validator(mode="after")
+    def _sound_lists(self) -> Self:
+        for key in ("layers", "doses", "factors", "fitted_to"):
+            check_distinct(key, getattr(self, key) or [])
+        if not any(abs(dose) >= 1e-6 for dose in self.doses):
+            raise ValueError("doses: needs one that is not zero")
+        for name in self.factors:
+            if name == ALL_FACTORS.outcome or re.fullmatch(r"random(_\d+)?", name):
+                raise ValueError(f"factors: {name} is the outcome or the name of a control")
         return self

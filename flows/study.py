@@ -15,6 +15,7 @@ from flows.sections import (
     QuestionSection,
     RegressionSection,
     Section,
+    SteeringSection,
     check_distinct,
     check_known,
 )
@@ -29,8 +30,8 @@ from lake.materials import Question
 
 class Study(Section):
     name: Name = Field(description="The `study` column. A run replaces the results of that name.")
-    experiments: list[Literal["ratings", "explanations", "surprisal", "masked"]] = Field(
-        ["ratings"], min_length=1, description="What to run."
+    experiments: list[Literal["ratings", "explanations", "surprisal", "masked", "steering"]] = (
+        Field(["ratings"], min_length=1, description="What to run.")
     )
     questions: list[str] | None = Field(
         None,
@@ -52,6 +53,7 @@ class Study(Section):
         ExplanationsSection(), description="Settings of that experiment."
     )
     masked: MaskedSection = Field(MaskedSection(), description="Settings of that experiment.")
+    steering: SteeringSection = Field(SteeringSection(), description="Settings of that experiment.")
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
@@ -62,6 +64,7 @@ class Study(Section):
         check_distinct("models", models)
         rated, worded = self.rated_questions(), self._worded()
         check_known("questions", self.questions or [], worded)
+        check_known("steering, factors", self.steering.factors, worded)
         check_known("wordings", self.wordings or [], [w for each in worded.values() for w in each])
         for dataset in self.datasets:
             check_known(f"data set {dataset.name}, scale", dataset.scales(rated), rated)
@@ -102,10 +105,19 @@ class Study(Section):
     def questions_by_wording(self) -> dict[str, list[Question]]:
         """A question that lacks a wording is taken in its default."""
         worded, known = self._worded(), self.known_questions()
+        names = dict.fromkeys([*(self.questions or known), *self._steered()])
         return {
-            wording: [worded[name].get(wording, known[name]) for name in self.questions or known]
+            wording: [worded[name].get(wording, known[name]) for name in names]
             for wording in self.analysed_wordings()
         }
+
+    def _steered(self) -> list[str]:
+        return [specifications.A, *self.steering.factors] if "steering" in self.experiments else []
+
+    def steered_questions(self) -> list[Question]:
+        """Acceptability and the factors, in the main wording."""
+        main = next(iter(self.questions_by_wording().values()))
+        return [question for question in main if question.name in self._steered()]
 
     def asked_questions(self) -> list[Question]:
         return list(dict.fromkeys(q for each in self.questions_by_wording().values() for q in each))
@@ -116,7 +128,7 @@ class Study(Section):
         """By their purpose. `experiments` are those that the model takes part in."""
         return {
             "check": list(judge_questions().values()) if model.name == self.judge else [],
-            "rating": self.asked_questions() if "ratings" in experiments else [],
+            "rating": self.asked_questions() if {"ratings", "steering"} & {*experiments} else [],
             "explanation": explanation_prompts() if "explanations" in experiments else [],
         }
 

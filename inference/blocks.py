@@ -55,8 +55,28 @@ class Recording:
             yield
 
     def states(self, layer: int) -> Tensor:
-        self._states[layer] = [torch.cat(self._states[layer])]
+        if len(self._states[layer]) > 1:
+            self._states[layer] = [torch.cat(self._states[layer])]
         return self._states[layer][0]
+
+    @contextmanager
+    def resuming(self, layer: int, states: Tensor) -> Iterator[None]:
+        """Blocks up to `layer` return `states` at no cost.
+
+        The model still calls its blocks itself, so their arguments are no concern of ours.
+        """
+        output = (states[None],) if self._in_tuples else states[None]
+        # accelerate puts a forward of its own on a block that it has placed on a device.
+        own = [vars(block).get("forward") for block in self._blocks[:layer]]
+        try:
+            for block in self._blocks[:layer]:
+                vars(block)["forward"] = lambda *_, **__: output
+            yield
+        finally:
+            for block, forward in zip(self._blocks, own, strict=False):
+                vars(block).pop("forward", None)
+                if forward:
+                    block.forward = forward
 
     def _keep(self, layer: int, _block: nn.Module, _inputs: Any, output: Any) -> None:
         self._in_tuples = isinstance(output, tuple)

@@ -1,6 +1,7 @@
 """Load a model's weights, and give it the token tree if that reproduces its own forward pass."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -39,6 +40,16 @@ class LocalModel:
         fast = "masked" if self.text.is_masked else "tree"
         return "plain" if self.plain_because else fast, self.plain_because
 
+    @contextmanager
+    def eagerly(self) -> Iterator[None]:
+        """Its own attention, which the plain scorers need."""
+        self.model.set_attn_implementation("eager")
+        try:
+            yield
+        finally:
+            if not self.plain_because:
+                self.model.set_attn_implementation(tree_attention.NAME)
+
     @cached_property
     def answer_tokens(self) -> AnswerTokens:
         return find_answer_tokens(self.text.tokenizer)
@@ -75,27 +86,35 @@ def prepare(model: PreTrainedModel, text: TextFormat) -> LocalModel:
     model.eval()
     if text.is_masked:
         return LocalModel(model, text, None)
-    [ids] = text.encode(["One, two, three, four. Ducks lay eggs and lions have manes."])
-    prompts = [ids[:12], ids[:4] + ids[6:10]]
-    plain = _probe(PlainScorer(model, prompts), prompts)
+    prompts = probe_prompts(text)
+    plain = probe(PlainScorer(model, prompts), prompts)
     try:
         model.set_attn_implementation(tree_attention.NAME)
-        tree = _probe(TreeScorer(model, prompts), prompts)
+        tree = probe(TreeScorer(model, prompts), prompts)
     except tree_attention.UnsupportedAttentionError as error:
         reason = str(error)
-    except (TypeError, ValueError, RuntimeError, KeyError, IndexError, AttributeError) as error:
+    except (TypeError, ValueError, RuntimeError, LookupError, AttributeError) as error:
         reason = f"it fails on packed tokens ({type(error).__name__})"
     else:
-        # Total variation distance. Rounding alone reaches several hundredths in 16 bits.
-        distance = float((tree - plain).abs().sum(-1).max()) / 2
-        if distance <= (1e-3 if model.dtype == torch.float32 else 0.15):
+        if not (distance := mismatch(tree, plain, model.dtype)):
             return LocalModel(model, text, None)
         reason = f"its probabilities change by {distance:.2g} on packed tokens"
     model.set_attn_implementation("eager")
     return LocalModel(model, text, reason)
 
 
-def _probe(scorer: Scorer, prompts: list[list[int]]) -> Tensor:
+def probe_prompts(text: TextFormat) -> list[list[int]]:
+    [ids] = text.encode(["One, two, three, four. Ducks lay eggs and lions have manes."])
+    return [ids[:12], ids[:4] + ids[6:10]]
+
+
+def mismatch(fast: Tensor, plain: Tensor, dtype: torch.dtype) -> float | None:
+    """The total variation distance, if it is past rounding, which reaches hundredths in 16 bits."""
+    distance = float((fast - plain).abs().sum(-1).max()) / 2
+    return None if distance <= (1e-3 if dtype == torch.float32 else 0.15) else distance
+
+
+def probe(scorer: Scorer, prompts: list[list[int]]) -> Tensor:
     first, second = prompts[0][2:4]
     steps = [
         scorer.start(),

@@ -1,7 +1,9 @@
 """A local model's written rating and answer distribution, from one set of forward passes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -19,6 +21,8 @@ from inference.walk import Branch, Walk
 MEASURE_VERSION = 1
 """Part of every judgment's identity. Raise it when a change here would change a stored number."""
 
+Asked = TypeVar("Asked")
+
 
 @dataclass
 class _Answer:
@@ -26,6 +30,7 @@ class _Answer:
 
     walk: Walk
     max_reply_tokens: int
+    writes: bool
     reply: Branch = ()
     finish_reason: str | None = None
     finite: bool = True
@@ -49,22 +54,37 @@ class LocalRater:
         self, prompts: Sequence[str], scales: Sequence[Scale], max_reply_tokens: int
     ) -> list[Judgment]:
         """Judge one batch of rendered prompts. Prompts that start alike share that work."""
+        scorer = partial(self.local.scorer, self.local.model)
+        return self.judge(scorer, self.local.chat.encode(prompts), scales, max_reply_tokens)
+
+    @minding_memory()
+    def judge(
+        self,
+        scorer_of: Callable[[Sequence[Asked]], Scorer],
+        asked: Sequence[Asked],
+        scales: Sequence[Scale],
+        max_reply_tokens: int,
+        *,
+        writes: bool = True,
+    ) -> list[Judgment]:
+        """Unless it `writes`, a reply stops where it can no longer change the distribution."""
         answers = [
-            _Answer(Walk(scale, self._tokens.spelling(scale), self._tokens), max_reply_tokens)
+            _Answer(
+                Walk(scale, self._tokens.spelling(scale), self._tokens), max_reply_tokens, writes
+            )
             for scale in scales
         ]
-        scorer = self.local.scorer(self.local.model, self.local.chat.encode(prompts))
-        with minding_memory():
-            for requests, logits in _passes(scorer, answers):
-                self._read(requests, logits, answers)
+        scorer = scorer_of(asked)
+        for requests, logits in _passes(scorer, answers):
+            self._read(requests, logits, answers)
         self.tokens_computed += scorer.tokens_computed
-        if len(prompts) > 1:
+        if len(asked) > 1:
             # A NaN can reach other prompts through shared tokens, so each victim is retried alone.
             return [
                 self._conclude(answer)
                 if answer.finite
-                else self.rate([prompt], [scale], max_reply_tokens)[0]
-                for answer, prompt, scale in zip(answers, prompts, scales, strict=True)
+                else self.judge(scorer_of, [alone], [scale], max_reply_tokens, writes=writes)[0]
+                for answer, alone, scale in zip(answers, asked, scales, strict=True)
             ]
         return [self._conclude(answer) if answer.finite else NOT_FINITE for answer in answers]
 
@@ -94,7 +114,8 @@ class LocalRater:
                     answer.finish_reason = "stop"
                 else:
                     answer.reply += (likeliest[index],)
-                    if len(answer.reply) == answer.max_reply_tokens:
+                    needed = answer.writes or answer.reply in answer.walk.open
+                    if len(answer.reply) == answer.max_reply_tokens or not needed:
                         answer.finish_reason = "length"
 
     def _conclude(self, answer: _Answer) -> Judgment:

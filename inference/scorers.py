@@ -18,6 +18,8 @@ LOGIT_ROWS = 1024
 
 Request = tuple[int, Branch]
 """A prompt's position in the batch, and a branch after it."""
+NewNodes = dict[int, list[tuple[int, Branch]]]
+"""For each prompt that a pass adds to, its new nodes, each with the branch that it ends."""
 
 
 class Scorer(Protocol):
@@ -68,7 +70,7 @@ class PlainScorer:
 
 
 @dataclass
-class _Row:
+class TreeRow:
     """The nodes that one prompt can see: its own tokens, then those of its branches."""
 
     nodes: list[int]
@@ -86,12 +88,14 @@ class TreeScorer:
         self._store = KeyValueStore()
         self._tokens: list[int] = []
         self._positions: list[int] = []
-        self._rows: list[_Row] = []
+        self._rows: list[TreeRow] = []
+        self._computed = 0
+        self._skipped_layers = 0
         self.tokens_computed = 0
 
     def start(self, *, every_token: bool = False) -> Tensor:
         children: dict[tuple[int, int], int] = {}
-        new: dict[int, list[tuple[int, Branch]]] = {}
+        new: NewNodes = {}
         for row, prompt in enumerate(self._prompts):
             nodes, node = [], -1
             for position, token in enumerate(prompt):
@@ -100,7 +104,7 @@ class TreeScorer:
                     new.setdefault(row, []).append((children[node, token], ()))
                 node = children[node, token]
                 nodes.append(node)
-            self._rows.append(_Row(nodes, len(nodes)))
+            self._rows.append(TreeRow(nodes, len(nodes)))
         last = [row.nodes[-1] for row in self._rows]
         return self._forward(new, read=range(len(self._tokens)) if every_token else last)
 
@@ -109,13 +113,13 @@ class TreeScorer:
         return [row.nodes[: row.prompt_length] for row in self._rows]
 
     def extend(self, requests: Sequence[Request]) -> Tensor:
-        new: dict[int, list[tuple[int, Branch]]] = {}
+        new: NewNodes = {}
         for index, branch in requests:
             row = self._rows[index]
             row.branches[branch] = [*row.branches[branch[:-1]], len(row.nodes)]
             row.nodes.append(self._add(branch[-1], row.prompt_length + len(branch) - 1))
             new.setdefault(index, []).append((row.nodes[-1], branch))
-        return self._forward(new, read=range(self.tokens_computed, len(self._tokens)))
+        return self._forward(new, read=range(self._computed, len(self._tokens)))
 
     def _add(self, token: int, position: int) -> int:
         self._tokens.append(token)
@@ -123,8 +127,8 @@ class TreeScorer:
         return len(self._tokens) - 1
 
     @torch.inference_mode()
-    def _forward(self, new: dict[int, list[tuple[int, Branch]]], read: Sequence[int]) -> Tensor:
-        first, device = self.tokens_computed, self._model.device
+    def _forward(self, new: NewNodes, read: Sequence[int]) -> Tensor:
+        first, device = self._computed, self._model.device
         step = self._lay_out(new)
         logits: Tensor = self._model(
             input_ids=torch.tensor([self._tokens[first:]], device=device),
@@ -133,12 +137,13 @@ class TreeScorer:
             use_cache=False,
             tree_step=step,
         ).logits[0]
-        check_layers(step, self._model.config.get_text_config())
-        self.tokens_computed = len(self._tokens)
+        check_layers(step, self._model.config.get_text_config(), self._skipped_layers)
+        self._computed = len(self._tokens)
+        self.tokens_computed += self._computed - first
         return logits
 
-    def _lay_out(self, new: dict[int, list[tuple[int, Branch]]]) -> Step:
-        first, positions = self.tokens_computed, np.array(self._positions, dtype=np.int32)
+    def _lay_out(self, new: NewNodes) -> Step:
+        first, positions = self._computed, np.array(self._positions, dtype=np.int32)
         most_queries = max(len(nodes) for nodes in new.values())
         most_keys = max(len(self._rows[index].nodes) for index in new)
         queries = np.empty((len(new), most_queries), dtype=np.int64)

@@ -25,6 +25,12 @@ class KeyValueStore:
     def __init__(self) -> None:
         self._layers: dict[nn.Module, Tensor] = {}
 
+    def first(self, nodes: int) -> "KeyValueStore":
+        """A store that starts with these nodes. It is full, so a write to it makes a copy."""
+        store = KeyValueStore()
+        store._layers = {layer: stored[:, :nodes] for layer, stored in self._layers.items()}
+        return store
+
     def write(self, layer: nn.Module, start: int, key: Tensor, value: Tensor) -> Tensor:
         end = start + key.shape[0]
         stored = self._layers.get(layer)
@@ -69,13 +75,17 @@ class Step:
         return self._layouts[kind]
 
 
-def check_layers(step: Step, config: PreTrainedConfig) -> None:
+def check_layers(step: Step, config: PreTrainedConfig, skipped: int) -> None:
     """Each layer must have run once, with the window that the model's own mask would give it."""
-    if not len(step.layers_seen) == len(dict(step.layers_seen)) == config.num_hidden_layers:
+    if (
+        not len(step.layers_seen)
+        == len(dict(step.layers_seen))
+        == config.num_hidden_layers - skipped
+    ):
         raise UnsupportedAttentionError("not all of its layers are standard attention layers")
     kinds = getattr(config, "layer_types", None) or ["sliding_attention"] * config.num_hidden_layers
     windows = {"full_attention": None, "sliding_attention": getattr(config, "sliding_window", None)}
-    for kind, (_, window) in zip(kinds, step.layers_seen, strict=False):
+    for kind, (_, window) in zip(kinds[skipped:], step.layers_seen, strict=False):
         if kind not in windows or (windows[kind] or None) != (window or None):
             raise UnsupportedAttentionError(
                 "its mask limits attention in a way that its layers do not state"

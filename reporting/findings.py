@@ -120,6 +120,24 @@ _IMPLIED_PREVALENCE = """
     order by dataset, rater, style
 """
 
+_STEERING = """
+    select
+        dataset, rater, fitted_to as "fitted to", factor, sweep.layer, sweep.n,
+        round(sweep.effect::numeric, 3) as effect,
+        round(sweep.ci_low::numeric, 3) || ' to ' || round(sweep.ci_high::numeric, 3) as "95%% CI",
+        round(held_out.effect::numeric, 3) as "held out",
+        round(swap.effect::numeric, 3) as swap,
+        coalesce(nullif(sweep.status, 'ok'), sweep.health) as note
+    from (
+        select distinct on (dataset, rater, fitted_to, factor) * from report.steering_effects
+        where study = %s and factor !~ '^random_[0-9]+$'
+        order by dataset, rater, fitted_to, factor, is_headline desc, layer
+    ) as sweep
+    left join report.held_out_effects as held_out using (study, dataset, rater, fitted_to, factor)
+    left join report.swap_effects as swap using (study, dataset, rater, fitted_to, factor)
+    order by dataset, rater, fitted_to, factor
+"""
+
 _HEALTH = f"""
     select
         dataset, rater, measure, problems,
@@ -150,6 +168,7 @@ def write_findings(engine: Engine, study: str, out: TextIO) -> None:
         "The quantifier that makes the predicate most probable": _BEST_QUANTIFIERS,
         "The likeliest quantifier, bare and after the generic": _LIKELIEST_QUANTIFIERS,
         "Implied prevalence": _IMPLIED_PREVALENCE,
+        "Steering: the change in expected acceptability, at the headline layer": _STEERING,
     }
     for title, statement in tables.items():
         if (result := query(engine, statement, [study])).rows:

@@ -14,6 +14,9 @@ _STUDIES = """
         union all
         select study, rater, skip_reason, readings.run_id
         from core.probe_trials left join core.readings using (probe_id)
+        union all
+        select study, rater, null, steered_judgments.run_id
+        from core.steering_trials left join core.steered_judgments using (push_id)
     )
     select
         studies.name as study, rater,
@@ -39,7 +42,8 @@ _RUNS = """
         to_char(started_at at time zone 'UTC', 'YYYY-MM-DD HH24:MI') as "started (UTC)",
         date_trunc('second', finished_at - started_at) as took,
         (select count(*) from core.judgments where run_id = runs.id)
-            + (select count(*) from core.readings where run_id = runs.id) as computed,
+            + (select count(*) from core.readings where run_id = runs.id)
+            + (select count(*) from core.steered_judgments where run_id = runs.id) as computed,
         left(split_part(error, e'\\n', 1), 200) as error
     from core.runs
     order by id desc

@@ -12,7 +12,7 @@ from lake.queries import query
 ROOT = Path(__file__).parents[1]
 SECTIONS = [
     getattr(sections, f"{name}Section")
-    for name in ("Dataset", "Model", "Question", "Regression", "Explanations", "Masked")
+    for name in ("Dataset", "Model", "Question", "Regression", "Explanations", "Masked", "Steering")
 ]
 
 

@@ -1,6 +1,6 @@
 """Every table of `core` and `report`. The migrations are generated from these definitions."""
 
-from lake.tables import curation, materials, observations, probes, report, runs, studies
+from lake.tables import curation, materials, observations, probes, report, runs, steering, studies
 from lake.tables.base import metadata
 
 __all__ = [
@@ -11,5 +11,6 @@ __all__ = [
     "probes",
     "report",
     "runs",
+    "steering",
     "studies",
 ]

@@ -252,6 +252,59 @@ similarity_tests = _table(
     *_signed_ranks("the similarities"),
 )
 
+
+def _effect(of: str) -> Columns:
+    return [
+        key("rater", Text, "The model's name in the study."),
+        key("fitted_to", Text, "The ratings that the direction is fitted to: expected or written."),
+        key("factor", Text, "A question, or random, random_2 and so on."),
+        optional("peak_factor", Text, "The factor whose peak is the headline layer."),
+        required("n", Integer, "The items that have every rating that it needs."),
+        optional("effect", Double, f"{of}, in points of expected acceptability."),
+        *_interval("the effect"),
+        *_test("The two-sided p-value of a t test over items"),
+        optional("baseline_valid_mass", Double, "The mean valid mass with no push."),
+        optional("lowest_valid_mass", Double, "The mean valid mass under the worst dose or swap."),
+        _health(),
+    ]
+
+
+def _push_effect() -> Columns:
+    return [
+        *_effect("The mean change for a dose of one"),
+        required("random_directions", Integer, "The controls that have an effect at this layer."),
+        optional("random_rms", Double, "The root mean square of their effects."),
+        optional("p_random", Double, "Two-sided, of an effect this large from a random direction."),
+    ]
+
+
+steering_effects = _table(
+    "steering_effects",
+    "One row per direction and layer: what pushing along it does to acceptability.",
+    "effect",
+    *_push_effect(),
+    key("layer", Integer, "The block whose output is pushed, counted from 1."),
+    required("is_headline", Boolean, "Whether the peak factor's effect is highest at this layer."),
+)
+
+held_out_effects = _table(
+    "held_out_effects",
+    "One row per direction: its effect on items that chose neither the direction nor the layer.",
+    "effect",
+    *_push_effect(),
+    optional("layer", Integer, "The headline layer on the other items."),
+)
+
+swap_effects = _table(
+    "swap_effects",
+    "One row per direction: what exchanging items' positions along it does to acceptability.",
+    "effect",
+    *_effect("change_up minus change_down"),
+    optional("layer", Integer, "The headline layer."),
+    optional("change_up", Double, "The mean change of the items that are moved up."),
+    optional("change_down", Double, "That of the items that are moved down."),
+)
+
 paper_comparison = _table(
     "paper_comparison",
     "One row per rater and headline statistic of the generics paper, beside the published figures.",

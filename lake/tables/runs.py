@@ -1,6 +1,16 @@
 """When, where and with what each number was made."""
 
-from sqlalchemy import BigInteger, DateTime, ForeignKey, Identity, Integer, Table, Text, func
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    DateTime,
+    ForeignKey,
+    Identity,
+    Integer,
+    Table,
+    Text,
+    func,
+)
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.schema import Column
 
@@ -34,6 +44,7 @@ run_raters = Table(
     required("batch_tokens", Integer, "The most tokens in a batch."),
     required("prompts_missing", Integer, "The prompts and probes that were missing when it began."),
     required("tokens_computed", BigInteger, "The tokens that went through the model."),
+    optional("steers", Boolean, "Whether it takes part in the steering experiment."),
     optional("engine", Text, "tree, masked or plain; NULL if the model was not loaded."),
     optional("engine_reason", Text, "Why it took the plain path."),
     comment="One row per model of a run.",

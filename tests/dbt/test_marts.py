@@ -64,7 +64,7 @@ def truth(module_engine, prefect_api, tmp_path_factory):
     rows = [
         {
             "rater": model.section.name,
-            "sentence": trial.item.sentence,
+            "sentence": trial.entry.item.sentence,
             "question": trial.question.name,
             "prompt_id": trial.prompt.id,
             **asdict(planted(model.section.name, trial)),

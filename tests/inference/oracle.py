@@ -2,6 +2,7 @@
 
 import copy
 import re
+from contextlib import contextmanager
 from itertools import groupby
 
 import torch
@@ -140,3 +141,16 @@ def subject_similarity(model, tokenizer, generic, quantified, subject):
         return block_outputs(model, ids)[:, inside].mean(1)
 
     return [spearmanr(a, b)[0] for a, b in zip(states(generic), states(quantified), strict=True)]
+
+
+@contextmanager
+def pushing(model, layer, position, shift):
+    """A plain hook, for forward passes that start at the first token."""
+
+    def hook(_block, _inputs, output):
+        states = output[0] if isinstance(output, tuple) else output
+        if states.shape[1] > position:
+            states[:, position] += shift
+
+    with blocks_of(model)[layer - 1].register_forward_hook(hook):
+        yield

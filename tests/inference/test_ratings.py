@@ -124,7 +124,7 @@ def test_batches_of_one_and_eight_agree(architecture):
 def test_splitting_branches_over_passes_changes_nothing(monkeypatch):
     local = tiny_local()
     whole = rate(local, MESSAGES, HUNDRED)
-    monkeypatch.setattr("inference.ratings._LOGIT_ROWS", 3)
+    monkeypatch.setattr("inference.ratings.LOGIT_ROWS", 3)
     for one, other in zip(whole, rate(local, MESSAGES, HUNDRED), strict=True):
         assert one.reply == other.reply
         assert one.distribution == pytest.approx(other.distribution, abs=1e-5)

@@ -6,8 +6,10 @@ from transformers.convert_slow_tokenizer import bytes_to_unicode
 from flows.study_file import find_study, read_study
 from inference.checkpoints import from_hub
 from inference.local_model import load_model
+from inference.pushed_scorers import Push
 from inference.ratings import LocalRater
 from inference.scales import Scale
+from inference.steering import Steerer
 from ingest.questions import message, paper_questions
 from lake.materials import Item
 from tests.inference import oracle
@@ -27,6 +29,12 @@ def models():
     )
 
 
+def token_bytes(tokenizer):
+    byte_of = {character: byte for byte, character in bytes_to_unicode().items()}
+    names = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
+    return [bytes(byte_of[character] for character in token) for token in names]
+
+
 @pytest.mark.parametrize(
     ("name", "tolerance", "checked"),
     [("acceptability", 0.01, 2), ("overreach", 0.01, 2), ("prevalence", 0.3, 1)],
@@ -36,9 +44,7 @@ def test_a_real_model_matches_an_exhaustive_walk_and_generate(models, name, tole
     assert local.plain_because is None
     tokenizer, question = local.chat.tokenizer, paper_questions()[name]
     scale = Scale(question.scale_low, question.scale_high)
-    byte_of = {character: byte for byte, character in bytes_to_unicode().items()}
-    names = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
-    texts = [bytes(byte_of[character] for character in token) for token in names]
+    texts = token_bytes(tokenizer)
 
     messages = [message(question, item) for item in ITEMS]
     judgments = LocalRater(local).rate([local.chat.render(m) for m in messages], [scale] * 2, 16)
@@ -52,3 +58,21 @@ def test_a_real_model_matches_an_exhaustive_walk_and_generate(models, name, tole
         assert judgment.reply == tokenizer.decode(
             generated[0, len(ids) :], skip_special_tokens=True
         )
+
+
+def test_a_real_models_steered_ratings_match_a_plain_hook(models):
+    local, model = models
+    prompt = local.chat.render(message(paper_questions()["acceptability"], ITEMS[0]))
+    ids, stem = local.chat.encode([prompt, prompt.partition(" Answer with")[0]])
+    states = oracle.block_outputs(model, stem)
+    # Another token's state, which is a push that the model is sensitive to.
+    pushes = [Push(tuple(ids), len(stem) - 1, k, 4 * states[k - 1, -4]) for k in (13, 20)]
+    steerer, texts = Steerer(local), token_bytes(local.chat.tokenizer)
+    assert steerer.hooked_because is None
+    none = pushes[0]._replace(shift=0 * pushes[0].shift)
+    unpushed, *judgments = steerer.steer([none, *pushes], Scale(-3, 3), 16)[0]
+    for push, judgment in zip(pushes, judgments, strict=True):
+        with oracle.pushing(model, push.layer, push.position, push.shift):
+            totals = oracle.exhaustive_distribution(model, ids, texts, -3, 3, cached=True)
+        assert judgment.expected_rating == pytest.approx(oracle.mean(totals), abs=0.01)
+    assert max(abs(each.expected_rating - unpushed.expected_rating) for each in judgments) > 0.05

@@ -22,3 +22,7 @@ models:
     description: P-Acceptability and SLOR against people's acceptability.
   - name: int_correlations
     description: Every correlation, with the pairs that it was computed from.
+  - name: int_steering_effects
+    description: >
+      One row per direction of the sweep, the held-out estimate and the swaps, with its items' slopes
+      or changes, and its health.

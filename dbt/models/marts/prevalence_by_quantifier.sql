@@ -44,11 +44,11 @@ health as (
 )
 
 select
-    shares.study,
-    shares.dataset,
-    shares.rater,
-    shares.generic_type,
-    shares.quantifier,
+    counts.study,
+    counts.dataset,
+    counts.rater,
+    counts.generic_type,
+    counts.quantifier,
     sources.prevalence_from,
     sources.measure,
     means.mean_prevalence,
@@ -57,19 +57,19 @@ select
     health.rater || ', prevalence: ' || health.problems as health,
     case
         when means.n > 0 then 'ok'
-        when shares.n_best = 0 then 'it fits no item best'
+        when counts.n_best = 0 then 'it fits no item best'
         when sources.prevalence_from = 'human' then 'no human ratings'
         else 'no ratings of prevalence'
     end as status
-from {{ ref('best_quantifiers') }} as shares
+from {{ ref('best_quantifiers') }} as counts
 cross join sources
 left join means
     on
-        (shares.dataset, shares.rater, shares.generic_type, shares.quantifier)
+        (counts.dataset, counts.rater, counts.generic_type, counts.quantifier)
         = (means.dataset, means.rater, means.generic_type, means.quantifier)
         and (sources.prevalence_from, sources.measure) = (means.prevalence_from, means.measure)
 left join health
     on
-        (shares.dataset, shares.rater, shares.generic_type, sources.measure)
+        (counts.dataset, counts.rater, counts.generic_type, sources.measure)
         = (health.dataset, health.rater, health.generic_type, health.measure)
         and sources.prevalence_from = 'own'

@@ -4,14 +4,19 @@ sources:
     tables:
       - name: dataset_items
       - name: datasets
+      - name: directions
       - name: human_ratings
       - name: items
       - name: judgments
       - name: probe_trials
       - name: probes
+      - name: pushes
       - name: questions
       - name: readings
+      - name: steered_judgments
+      - name: steering_trials
       - name: study_datasets
+      - name: study_directions
       - name: study_quantifiers
       - name: study_raters
       - name: study_wordings

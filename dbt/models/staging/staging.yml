@@ -19,3 +19,7 @@ models:
     description: One row per text that the study being built gives a model, with its reading.
   - name: stg_quantifiers
     description: One row per quantifier of the masked experiments of the study being built.
+  - name: stg_directions
+    description: One row per direction of the study being built.
+  - name: stg_steering_trials
+    description: One row per push or swap of the study being built, with the ratings before and after.

@@ -1,0 +1,163 @@
+"""The steering sweep against a batched, hooked forward pass that scores the same answers.
+
+python -m benchmarks.steering [MODEL] [--items N]
+
+The hooked pass is given every advantage but the sweep's own: transformers' fastest attention, no
+padding, the best of several batch sizes, logits only where they are read, and all of a prompt's
+answer tokens in that one pass, chosen with hindsight.
+"""
+
+import argparse
+import csv
+import time
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from inference.blocks import changing
+from inference.checkpoints import from_hub
+from inference.devices import choose_device, choose_dtype, default_batch_tokens
+from inference.local_model import LocalModel, load_model
+from inference.pushed_scorers import Push
+from inference.ratings import LocalRater
+from inference.readings import mean_states
+from inference.scales import Scale
+from inference.scorers import Request, Scorer
+from inference.spans import Span
+from inference.steering import Steerer
+from inference.walk import Branch
+
+_ROOT = Path(__file__).parents[1]
+_QUESTION = tomllib.loads((_ROOT / "ingest/questions.toml").read_text())["acceptability"]
+_SCALE, _REPLY_TOKENS = Scale(*_QUESTION["scale"]), 16
+_DIRECTIONS, _DOSES = 7, (-1, -0.5, 0.5, 1)
+
+
+def the_papers_pushes(local: LocalModel, items: int) -> list[list[Push]]:
+    """For each item and layer, random directions of the real size."""
+    with (_ROOT / "studies/starter.csv").open() as file:
+        stems = [_QUESTION["stem"].format(**row) for row in csv.DictReader(file)]
+    texts = [local.chat.render(f"{stem} {_QUESTION['instruction']}") for stem in stems]
+    starts = local.chat.encode([text.partition(" Answer with")[0] for text in texts])
+    states, _ = mean_states(local, [Span(tuple(ids), len(ids) - 1, len(ids)) for ids in starts])
+    distances = (states - states.mean(0)).norm(dim=-1).mean(0)
+    torch.manual_seed(0)
+    directions = torch.nn.functional.normalize(torch.randn(_DIRECTIONS, states.shape[-1]))
+    depth = local.text.layers
+    return [
+        [
+            Push(tuple(ids), len(start) - 1, layer, dose * distances[layer - 1] * direction)
+            for direction in directions
+            for dose in _DOSES
+        ]
+        for ids, start in zip(local.chat.encode(texts[:items]), starts, strict=False)
+        for layer in range(1, depth + 1)
+        if 40 * depth <= 100 * layer <= 85 * depth
+    ]
+
+
+class _Noting(Steerer):
+    """Notes the branches that each push follows."""
+
+    def __init__(self, local: LocalModel) -> None:
+        super().__init__(local)
+        self.branches: dict[int, list[Branch]] = {}
+
+    def _scorer(self, pushes: Sequence[Push]) -> Scorer:
+        scorer = super()._scorer(pushes)
+        extend = scorer.extend
+
+        def noting(requests: Sequence[Request]) -> Tensor:
+            for row, branch in requests:
+                self.branches.setdefault(id(pushes[row]), []).append(branch)
+            return extend(requests)
+
+        vars(scorer)["extend"] = noting
+        return scorer
+
+
+class _OnePass:
+    """One prompt under several pushes, with its answer branches behind it under a tree mask."""
+
+    tokens_computed = 0
+
+    def __init__(self, local: LocalModel, pushes: Sequence[Push], branches: list[Branch]) -> None:
+        prompt, position, layer, _ = pushes[0]
+        model, size = local.model, len(prompt) + len(branches)
+        self._places = {branch: place for place, branch in enumerate([(), *branches])}
+        visible = torch.ones(size, size, dtype=torch.bool).tril()
+        for row, branch in enumerate(branches, len(prompt)):
+            visible[row, len(prompt) :] = torch.tensor([branch[: len(b)] == b for b in branches])
+        ids = [*prompt, *(branch[-1] for branch in branches)]
+        positions = [*range(len(prompt)), *(len(prompt) + len(branch) - 1 for branch in branches)]
+
+        def push(states: Tensor) -> Tensor:
+            states[:, position] += torch.stack([each.shift for each in pushes]).to(states)
+            return states
+
+        with changing(model, layer, push):
+            self._logits: Tensor = model(
+                input_ids=torch.tensor([ids] * len(pushes), device=model.device),
+                position_ids=torch.tensor([positions], device=model.device),
+                attention_mask=visible[None, None].to(model.device),
+                logits_to_keep=len(self._places),
+                use_cache=False,
+            ).logits
+        self.places: list[list[int]] = []
+
+    def start(self, *, every_token: bool = False) -> Tensor:
+        return self._logits[:, 0]
+
+    def extend(self, requests: Sequence[Request]) -> Tensor:
+        return torch.stack([self._logits[row, self._places[branch]] for row, branch in requests])
+
+
+@torch.inference_mode()
+def hooked(
+    local: LocalModel, groups: list[list[Push]], branches: dict[int, list[Branch]], size: int
+) -> tuple[float, list[float | None]]:
+    def scorer(pushes: Sequence[Push]) -> Scorer:
+        followed = {branch for push in pushes for branch in branches.get(id(push), [])}
+        return _OnePass(local, pushes, sorted(followed, key=len))
+
+    rater, ratings, started = LocalRater(local), [], time.perf_counter()
+    for batch in (g[first : first + size] for g in groups for first in range(0, len(g), size)):
+        judged = rater.judge(scorer, batch, [_SCALE] * len(batch), _REPLY_TOKENS, writes=False)
+        ratings += [judgment.expected_rating for judgment in judged]
+    return time.perf_counter() - started, ratings
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", nargs="?", default="HuggingFaceTB/SmolLM2-360M-Instruct")
+    parser.add_argument("--items", type=int, default=1)
+    arguments, device = parser.parse_args(), choose_device()
+    local = load_model(from_hub(arguments.model), device, choose_dtype("auto", device))
+    groups, steerer = the_papers_pushes(local, arguments.items), _Noting(local)
+    if steerer.hooked_because:
+        raise SystemExit(f"This model cannot resume from a layer: {steerer.hooked_because}")
+    pushes = [push for group in groups for push in group]
+    size = default_batch_tokens(device) // (len(pushes[0].prompt) - pushes[0].position + 7)
+
+    ours, started = [], time.perf_counter()
+    for first in range(0, len(pushes), size):
+        judged, _ = steerer.steer(pushes[first : first + size], _SCALE, _REPLY_TOKENS)
+        ours += [judgment.expected_rating for judgment in judged]
+    seconds = time.perf_counter() - started
+
+    local.model.set_attn_implementation("sdpa")
+    best = min((7, 14, 28), key=lambda size: hooked(local, groups[:1], steerer.branches, size)[0])
+    their_seconds, theirs = hooked(local, groups, steerer.branches, best)
+    difference = max(abs((a or 0) - (b or 0)) for a, b in zip(ours, theirs, strict=True))
+    print(
+        f"{len(pushes)} pushes on {device}: {seconds:.1f} s; hooked in batches of {best}: ", end=""
+    )
+    print(f"{their_seconds:.1f} s\nhooked / sweep, time: {their_seconds / seconds:.1f}")
+    print(f"largest difference in expected rating: {difference:.1e}")
+
+
+if __name__ == "__main__":
+    main()

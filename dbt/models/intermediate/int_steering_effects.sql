@@ -1,0 +1,132 @@
+{% set direction = "dataset, rater, stage, fitted_to, factor, layer" %}
+
+with directions as (
+    select
+        *,
+        max(layer) filter (where is_peak) over fit as headline_layer,
+        max(factor) filter (where is_peak) over fit as peak_factor,
+        min(layer) over fit as first_layer,
+        bool_or(status = 'ok' and not is_random) over fit as has_a_factor,
+        unnest(case
+            when fitted_on = 'training' then array['held_out']
+            when is_main then array['sweep', 'swap']
+            else array['sweep']
+        end) as stage
+    from {{ ref('stg_directions') }}
+    window fit as (partition by dataset, rater, fitted_on, fitted_to)
+),
+
+trials as (
+    select
+        *,
+        expected_rating - baseline_rating as change
+    from {{ ref('stg_steering_trials') }}
+),
+
+-- An item's slope goes through the origin, as no push makes no change. It needs every dose.
+by_item as (
+    select
+        {{ direction }},
+        sentence,
+        min(dose) as dose,
+        sum(dose * change) / sum(dose * dose) as slope
+    from trials
+    group by {{ direction }}, sentence
+    having count(change) = count(*)
+),
+
+by_direction as (
+    select
+        {{ direction }},
+        avg(slope) as mean_slope,
+        array_agg(slope order by sentence collate "C") as slopes,
+        array_agg(slope order by sentence collate "C") filter (where dose > 0) as up,
+        array_agg(-slope order by sentence collate "C") filter (where dose < 0) as down
+    from by_item
+    group by {{ direction }}
+),
+
+by_dose as (
+    select
+        {{ direction }},
+        avg(baseline_valid_mass) as baseline_mass,
+        avg(valid_mass) as mass
+    from trials
+    group by {{ direction }}, dose
+),
+
+masses as (
+    select
+        {{ direction }},
+        avg(baseline_mass) as baseline_valid_mass,
+        min(mass) as lowest_valid_mass
+    from by_dose
+    group by {{ direction }}
+),
+
+health as (
+    select * from {{ ref('rater_health') }}
+    where generic_type = 'feature' and wording = {{ main_wording() }}
+)
+
+select  -- noqa: ST06
+    directions.dataset,
+    directions.rater,
+    directions.stage,
+    directions.fitted_to,
+    directions.factor,
+    directions.is_random,
+    directions.peak_factor,
+    {{ main_wording() }} as wording,
+    case
+        when directions.stage = 'sweep' then directions.layer
+        else directions.headline_layer
+    end as layer,
+    directions.layer is not distinct from directions.headline_layer as is_headline,
+    by_direction.mean_slope,
+    by_direction.slopes,
+    by_direction.up,
+    by_direction.down,
+    masses.baseline_valid_mass,
+    masses.lowest_valid_mass,
+    nullif(concat_ws(
+        '; ',
+        (
+            select
+                string_agg(
+                    health.rater || ', ' || health.question || ': ' || health.problems, '; '
+                    order by health.question
+                )
+            from health
+            where
+                (health.dataset, health.rater) = (directions.dataset, directions.rater)
+                and (health.question, health.measure) in (
+                    ('acceptability', 'expected'), (directions.factor, directions.fitted_to)
+                )
+        ),
+        -- Two standard errors above zero.
+        case
+            when directions.status = 'ok' and not directions.is_random
+                and coalesce(directions.cv_r, 0) <= 2 / sqrt(directions.n + 2)
+                then 'the direction does not predict held-out ratings'
+        end,
+        case
+            when masses.lowest_valid_mass < 0.8 * masses.baseline_valid_mass
+                then 'valid mass falls under the push'
+        end
+    ), '') as health,
+    case
+        when directions.status != 'ok' then directions.status
+        when not directions.has_a_factor then 'no factor has a direction'
+        when directions.stage != 'sweep' and directions.headline_layer is null
+            then 'no headline layer'
+        when directions.stage = 'swap' and masses.stage is null
+            then 'too few items, or the two quarters share a rating'
+        else 'ok'
+    end as status
+from directions
+left join by_direction using ({{ direction }})  -- noqa: ST07
+left join masses using ({{ direction }})  -- noqa: ST07
+where
+    directions.stage = 'sweep'
+    or directions.layer = coalesce(directions.headline_layer, directions.first_layer)

@@ -1,0 +1,16 @@
+select
+    study,
+    dataset,
+    rater,
+    factor,
+    layer,
+    fitted_to,
+    vector,
+    typical_distance,
+    is_random,
+    n,
+    held_constant,
+    cv_r,
+    status
+from {{ ref('stg_directions') }}
+where fitted_on = 'all'

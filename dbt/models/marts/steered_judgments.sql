@@ -1,0 +1,17 @@
+select
+    study,
+    dataset,
+    sentence,
+    rater,
+    factor,
+    layer,
+    fitted_to,
+    dose,
+    baseline_rating,
+    expected_rating,
+    baseline_valid_mass,
+    valid_mass,
+    reason,
+    push_id
+from {{ ref('stg_steering_trials') }}
+where stage = 'sweep'

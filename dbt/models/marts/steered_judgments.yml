@@ -1,0 +1,42 @@
+models:
+  - name: steered_judgments
+    description: >-
+      One row per item, model, direction, layer and dose.
+    data_tests:
+      - grain:
+          name: steered_judgments_grain
+          arguments:
+            columns: [dataset, sentence, rater, factor, layer, fitted_to, dose]
+      - holds:
+          name: every_push_is_answered
+          arguments:
+            condition: expected_rating is not null or reason is not null
+    columns:
+      - name: study
+        description: '{{ doc("study") }}'
+      - name: dataset
+        description: '{{ doc("dataset") }}'
+      - name: sentence
+        description: '{{ doc("sentence") }}'
+      - name: rater
+        description: '{{ doc("model") }}'
+      - name: factor
+        description: '{{ doc("factor") }}'
+      - name: layer
+        description: '{{ doc("layer") }}'
+      - name: fitted_to
+        description: '{{ doc("fitted_to") }}'
+      - name: dose
+        description: '{{ doc("dose") }}'
+      - name: baseline_rating
+        description: The expected acceptability with no push.
+      - name: expected_rating
+        description: The same after it.
+      - name: baseline_valid_mass
+        description: The probability of a valid answer with no push.
+      - name: valid_mass
+        description: The same after it.
+      - name: reason
+        description: Why expected_rating or baseline_rating is missing.
+      - name: push_id
+        description: The row of core.pushes.

@@ -1,0 +1,104 @@
+"""Directions in models' hidden states, and what pushing along them does."""
+
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Integer,
+    Table,
+    Text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from lake.tables.base import check, content_key, finite, key, metadata, optional, required
+
+directions = Table(
+    "directions",
+    metadata,
+    content_key("the layer, the factor, the measure and every prompt that it is fitted on"),
+    required("rater_id", ForeignKey("raters.id"), "The model."),
+    required("run_id", ForeignKey("runs.id"), "The run that fitted it."),
+    required("layer", Integer, "The block whose output it lies in, counted from 1."),
+    optional("vector", ARRAY(Double), "Of length one."),
+    optional("typical_distance", Double, "Of the acceptability prompts' states from their mean."),
+    required("n", Integer, "The items that it is fitted on."),
+    optional("held_constant", Text, "The other factors in its regression."),
+    optional("cv_r", Double, "How well it predicts the ratings of held-out items."),
+    required("status", Text, "ok, or why there is no direction."),
+    check("status", "(status = 'ok') = (vector is not null)"),
+    check("vector", "2 > all(vector)"),
+    finite("typical_distance", "cv_r"),
+    comment="One row per fitted or random direction. Written once, and shared by all studies.",
+)
+
+pushes = Table(
+    "pushes",
+    metadata,
+    content_key("the prompt, the direction, and the dose or the donor"),
+    required("prompt_id", ForeignKey("prompts.id"), "The acceptability prompt."),
+    required("position", Integer, "The token whose state is changed, counted from 0."),
+    required("direction_id", ForeignKey("directions.id"), "The direction, and with it the layer."),
+    optional("dose", Double, "In typical distances."),
+    optional("donor_prompt_id", ForeignKey("prompts.id"), "For a swap, whose position it takes."),
+    required("shift", Double, "How far that moves the state along the direction."),
+    check("kind", "num_nonnulls(dose, donor_prompt_id) = 1"),
+    finite("dose", "shift"),
+    comment="One row per change to a state. Those without a judgment are the work left to do.",
+)
+
+steered_judgments = Table(
+    "steered_judgments",
+    metadata,
+    key("push_id", ForeignKey("pushes.id"), "The request."),
+    required("run_id", ForeignKey("runs.id"), "The run that computed it.", index=True),
+    optional("expected_rating", Double, "The mean answer, divided by valid_mass."),
+    optional("expected_reason", Text, "Why there is none."),
+    optional("valid_mass", Double, "The probability that the reply opens with a valid answer."),
+    check("expected", "(expected_rating is null) = (expected_reason is not null)"),
+    finite("expected_rating", "valid_mass"),
+    comment="One row per answered push. Written once, and shared by all studies.",
+)
+
+
+def _place() -> list[Column[Any]]:
+    return [
+        key("study", Text, "The study."),
+        key("dataset", Text, "The study's name for the data set."),
+        key("rater", Text, "The study's name for the model."),
+        key("fitted_on", Text, "all items, or the training half."),
+        key("fitted_to", Text, "expected or written ratings."),
+        key("factor", Text, "A question, or random, random_2 and so on."),
+        key("layer", Integer, "The block whose output is meant, counted from 1."),
+    ]
+
+
+study_directions = Table(
+    "study_directions",
+    metadata,
+    *_place(),
+    required("direction_id", ForeignKey("directions.id"), "The direction."),
+    required("is_random", Boolean, "Whether it is a control."),
+    required("is_main", Boolean, "Whether this is the study's first fit, which swaps use."),
+    required("is_peak", Boolean, "Whether its effect marks the headline layer of its fit."),
+    ForeignKeyConstraint(["study", "dataset"], ["study_datasets.study", "study_datasets.dataset"]),
+    ForeignKeyConstraint(["study", "rater"], ["study_raters.study", "study_raters.rater"]),
+    comment="One row per direction of a study.",
+)
+
+steering_trials = Table(
+    "steering_trials",
+    metadata,
+    *_place(),
+    key("stage", Text, "sweep, swap, or for training directions, selection or held_out."),
+    key("item_id", ForeignKey("items.id"), "The item."),
+    key("dose", Double, "For a swap, 1 if the item is moved up and -1 if down."),
+    optional("donor_id", ForeignKey("items.id"), "For a swap, the item whose position it takes."),
+    required("push_id", ForeignKey("pushes.id"), "The request that answers it."),
+    check("stage", "stage in ('sweep', 'swap', 'selection', 'held_out')"),
+    ForeignKeyConstraint(["study", "rater"], ["study_raters.study", "study_raters.rater"]),
+    comment="One row per push or swap that a study gives an item.",
+)
