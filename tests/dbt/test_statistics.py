@@ -253,7 +253,8 @@ def test_results_stand_beside_the_papers(table):
     assert [rows[r]["paper_estimate"] for r in ("human", "Qwen3-8B", "a")] == [-0.166, -0.242, None]
     assert [rows["a"][f"paper_{name}"] for name in ("raters", "low", "high")] == [12, -0.242, 0.205]
     # The paper's text counts them: of 48 estimates, 43 are negative and 14 significantly so.
-    linear = table("marts.paper_results", "analysis = 'interaction' and paper_rater != 'human'")
+    linear = table("marts.paper_results", "paper_table = '5' and analysis = 'interaction'")
+    linear = [row for row in linear if row["paper_rater"] != "human"]
     negative = [row for row in linear if row["estimate"] < 0]
     assert (len(linear), len(negative), sum(row["significant"] for row in negative)) == (48, 43, 14)
 

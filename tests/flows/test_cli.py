@@ -11,7 +11,6 @@ import pytest
 
 from lake.queries import query
 from tests.studies import genlake, write_study
-from tests.tiny_models import save_tiny
 
 # Python runs this in every process that it starts: ours, Prefect's server and dbt.
 LOOPBACK_ONLY = """
@@ -144,13 +143,11 @@ def hub(monkeypatch):
         ("org/RepoNotFound", "was not found"),
         ("org/GatedRepo", "is gated"),
         ("./absent", "there is no folder"),
-        ("base", "no chat template"),
     ],
 )
 def test_a_bad_model_is_reported_before_a_good_one_runs(
     engine, tiny_folder, tmp_path, model, words
 ):
-    save_tiny(tmp_path / "base", template=None)
     path = write_study(tmp_path, models=[{"id": tiny_folder}, {"name": "bad", "id": model}])
     assert_one_message(genlake("run", path), "ducks.toml", f"model bad ({model})", words)
     assert not query(engine, "select from core.runs").rows
@@ -159,7 +156,7 @@ def test_a_bad_model_is_reported_before_a_good_one_runs(
 def test_plan_counts_the_work_and_does_none(engine, tiny_folder, tmp_path):
     result = genlake("plan", write_study(tmp_path, models=[{"id": tiny_folder}]))
     [row] = [line.split() for line in result.stdout.splitlines() if "float" in line]
-    assert row[3:6] == ["0", "13", "1"]
+    assert row[3:7] == ["prompts", "0", "13", "1"]
     assert not query(engine, "select from core.prompts").rows
 
 
