@@ -37,7 +37,7 @@ _DIRECTIONS, _DOSES = 7, (-1, -0.5, 0.5, 1)
 
 
 def the_papers_pushes(local: LocalModel, items: int) -> list[list[Push]]:
-    """For each item and layer, random directions of the real size."""
+    """For each layer and item, random directions of the real size."""
     with (_ROOT / "studies/starter.csv").open() as file:
         stems = [_QUESTION["stem"].format(**row) for row in csv.DictReader(file)]
     texts = [local.chat.render(f"{stem} {_QUESTION['instruction']}") for stem in stems]
@@ -53,9 +53,9 @@ def the_papers_pushes(local: LocalModel, items: int) -> list[list[Push]]:
             for direction in directions
             for dose in _DOSES
         ]
-        for ids, start in zip(local.chat.encode(texts[:items]), starts, strict=False)
         for layer in range(1, depth + 1)
         if 40 * depth <= 100 * layer <= 85 * depth
+        for ids, start in zip(local.chat.encode(texts[:items]), starts, strict=False)
     ]
 
 
@@ -133,7 +133,7 @@ def hooked(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", nargs="?", default="HuggingFaceTB/SmolLM2-360M-Instruct")
-    parser.add_argument("--items", type=int, default=1)
+    parser.add_argument("--items", type=int, default=2)
     arguments, device = parser.parse_args(), choose_device()
     local = load_model(from_hub(arguments.model), device, choose_dtype("auto", device))
     groups, steerer = the_papers_pushes(local, arguments.items), _Noting(local)
@@ -149,7 +149,9 @@ def main() -> None:
     seconds = time.perf_counter() - started
 
     local.model.set_attn_implementation("sdpa")
-    best = min((7, 14, 28), key=lambda size: hooked(local, groups[:1], steerer.branches, size)[0])
+    best = min(
+        (4, 7, 14, 28), key=lambda size: hooked(local, groups[:1], steerer.branches, size)[0]
+    )
     their_seconds, theirs = hooked(local, groups, steerer.branches, best)
     difference = max(abs((a or 0) - (b or 0)) for a, b in zip(ours, theirs, strict=True))
     print(

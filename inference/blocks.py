@@ -4,8 +4,8 @@ Everything that reaches inside a model's forward pass is here. It assumes only t
 one list, run in order, each returning its states alone or first in a tuple.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,8 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from inference.errors import ModelError
+
+Change = Callable[[Tensor], Tensor]
 
 
 def find_blocks(model: PreTrainedModel) -> nn.ModuleList:
@@ -24,14 +26,37 @@ def find_blocks(model: PreTrainedModel) -> nn.ModuleList:
     raise ModelError("its decoder blocks cannot be found, so its hidden states cannot be read")
 
 
-@contextmanager
-def changing(
-    model: PreTrainedModel, layer: int, change: Callable[[Tensor], Tensor]
-) -> Iterator[None]:
-    def hook(_block: nn.Module, _inputs: Any, output: Any) -> Any:
+def changing(model: PreTrainedModel, layer: int, change: Change) -> AbstractContextManager[object]:
+    return _changing_output(find_blocks(model)[layer - 1], change)
+
+
+def _changing_output(module: nn.Module, change: Change) -> AbstractContextManager[object]:
+    def hook(_module: nn.Module, _inputs: Any, output: Any) -> Any:
         return (change(output[0]), *output[1:]) if isinstance(output, tuple) else change(output)
 
-    with find_blocks(model)[layer - 1].register_forward_hook(hook):
+    return module.register_forward_hook(hook)
+
+
+@contextmanager
+def finishing_only(model: PreTrainedModel, tokens: Sequence[int]) -> Iterator[None]:
+    """For any other token, the last block computes keys and values alone, and the rest is junk."""
+    index, length = torch.tensor(tokens), 0
+
+    def select(_module: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+        nonlocal length
+        length = inputs[0].shape[-2]
+        return (inputs[0][..., index, :], *inputs[1:])
+
+    def spread(states: Tensor) -> Tensor:
+        whole = states.new_zeros(*states.shape[:-2], length, states.shape[-1])
+        whole[..., index, :] = states
+        return whole
+
+    with ExitStack() as hooks:
+        for name, module in find_blocks(model)[-1].named_modules():
+            if name in ("self_attn.q_proj", "self_attn.o_proj", "mlp"):
+                hooks.enter_context(module.register_forward_pre_hook(select))
+                hooks.enter_context(_changing_output(module, spread))
         yield
 
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from inference.blocks import Recording, changing
+from inference.blocks import Recording, changing, finishing_only
 from inference.scorers import NewNodes, PlainScorer, Request, TreeRow, TreeScorer
 
 
@@ -102,5 +102,8 @@ class ResumedScorer(TreeScorer):
         return self._baseline.recording.states(self._skipped_layers)[nodes]
 
     def _forward(self, new: NewNodes, read: Sequence[int]) -> Tensor:
-        with self._baseline.recording.resuming(self._skipped_layers, self._states):
+        with (
+            self._baseline.recording.resuming(self._skipped_layers, self._states),
+            finishing_only(self._model, [node - self._computed for node in read]),
+        ):
             return super()._forward(new, read)
