@@ -17,8 +17,8 @@ def fit_direction(states: Array, ratings: pd.DataFrame, factor: str) -> Row:
     Items come in a random order, which makes the folds.
     """
     try:
-        z, rows = _z_scores(ratings, factor)
-        if not np.isfinite(states := states[rows]).all():
+        z = _z_scores(ratings.reset_index(drop=True), factor)
+        if not np.isfinite(states := states[z.index]).all():
             raise NotEstimableError("states not finite", len(z))
         if np.ptp(states, axis=0).max() <= 1e-5 * np.abs(states).max():
             raise NotEstimableError("the states do not differ between items", len(z))
@@ -31,28 +31,40 @@ def fit_direction(states: Array, ratings: pd.DataFrame, factor: str) -> Row:
         "vector": (weights / np.linalg.norm(weights)).tolist(),
         "n": len(z),
         "held_constant": ", ".join(z.columns.drop(factor)) or None,
+        "doubt": _doubt(ratings, factor, len(z)),
         "cv_r": _cross_validated(states, own, others),
         "status": "ok",
     }
 
 
-def _z_scores(ratings: pd.DataFrame, factor: str) -> tuple[pd.DataFrame, Array]:
-    """Another factor that is constant, or was never rated, is left out."""
-    rated = ratings.dropna(axis=1, how="all")
-    complete = rated.notna().all(axis=1)
-    needed, n = _ITEMS_PER_COEFFICIENT * (ratings.shape[1] + 1), int(complete.sum())
-    if len(ratings) >= needed and factor not in rated:
+def _scarce(ratings: pd.DataFrame, factor: str) -> list[str]:
+    """The factors that would cost this one over half of its items."""
+    counts = ratings.dropna(subset=factor).count()
+    return [name for name in ratings.columns if counts[name] < counts[factor] / 2]
+
+
+def _doubt(ratings: pd.DataFrame, factor: str, n: int) -> str | None:
+    doubts = [f"{name} is not held constant" for name in _scarce(ratings, factor)]
+    if n < 0.8 * len(ratings):
+        doubts.append(f"the direction is fitted on {n} of {len(ratings)} items")
+    return "; ".join(doubts) or None
+
+
+def _z_scores(ratings: pd.DataFrame, factor: str) -> pd.DataFrame:
+    """Of the items that have every rating. Another factor that is constant is left out."""
+    needed = _ITEMS_PER_COEFFICIENT * (ratings.shape[1] + 1)
+    if len(ratings) >= needed and not ratings[factor].count():
         raise NotEstimableError(f"no ratings of {factor}", 0)
-    if n < needed or factor not in rated:
-        raise NotEstimableError(f"too few items: needs {needed}", n if factor in rated else 0)
-    rated = rated[complete]
+    rated = ratings.drop(columns=_scarce(ratings, factor)).dropna()
+    if (n := len(rated)) < needed:
+        raise NotEstimableError(f"too few items: needs {needed}", n)
     varied = rated.loc[:, rated.max() - rated.min() >= NEGLIGIBLE]
     if factor not in varied:
         raise NotEstimableError(f"constant ratings of {factor}", n)
     z = (varied - varied.mean()) / varied.std()
     if not has_full_rank(np.column_stack([np.ones(n), z])):
         raise NotEstimableError("collinear predictors", n)
-    return z, complete.to_numpy()
+    return z
 
 
 def _cross_validated(states: Array, own: Array, others: Array) -> float | None:

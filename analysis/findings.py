@@ -13,7 +13,7 @@ from analysis.departures import residual_correlations, residuals
 from analysis.held_out import held_out_fits
 from analysis.ordinal import ordinal_terms
 from analysis.regressions import regress
-from analysis.specifications import INTERACTION, REGRESSIONS, Regression
+from analysis.specifications import OF_SURPRISAL, REGRESSIONS, Regression
 from analysis.type_contrasts import type_contrasts
 
 _ANALYSIS = ["analysis", "predictors_from"]
@@ -58,7 +58,7 @@ def analyse(
         for name, some in found.items():
             rows[name] += (cell.key | row for row in some)
     for cell in surprisal_cells(study):
-        _add_regressions(rows, cell, [INTERACTION])
+        _add_regressions(rows, cell, OF_SURPRISAL)
     if not (tables := {name: pd.DataFrame(some) for name, some in rows.items() if some}):
         return {}
     for name in tables.keys() & _FAMILIES:

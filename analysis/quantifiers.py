@@ -39,7 +39,9 @@ def similarity_tests(similarities: pd.DataFrame, quantifiers: Sequence[str]) -> 
     """Takes `marts.subject_similarities`."""
     rows = []
     for key, some in _by_label(similarities, ["dataset", "rater", "layer"]):
-        wide = some.pivot(index="sentence", columns="quantifier", values="similarity")
+        # A causal model has one state for all items with the same subject, and it counts once.
+        distinct = some.sort_values("sentence").drop_duplicates(["quantifier", "probe_id"])
+        wide = distinct.pivot(index="sentence", columns="quantifier", values="similarity")
         for first, other in combinations(quantifiers, 2):
             pair = wide.reindex(columns=[first, other])
             test = _test(pair[first], pair[other])

@@ -1,7 +1,7 @@
 """The paper's regressions, as data. Reading a study file needs these, and none of the fitting."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ REGRESSIONS = (
         for name in ("factuality", "overreach")
     ),
 )
+OF_SURPRISAL = (INTERACTION, replace(BASELINE, predictors_from=INTERACTION.predictors_from))
 ORDINAL = "interaction_ordinal"
 
 

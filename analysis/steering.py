@@ -10,7 +10,7 @@ from scipy import stats
 from analysis import bootstrap
 from analysis.cells import Row
 from analysis.least_squares import NEGLIGIBLE
-from analysis.trust import adjust_within
+from analysis.trust import adjust_within, benjamini_hochberg
 
 _FEWEST_ITEMS = 3
 _FIT = ["dataset", "rater", "fitted_to"]
@@ -31,7 +31,8 @@ def push_effects(effects: Sequence[Row]) -> pd.DataFrame:
             # A direction is as likely as its opposite, so the null's mean is known to be zero.
             if row["status"] == "ok" and not row["is_random"]:
                 row["p_random"] = 2 * stats.t.sf(abs(row["effect"]) / spread, len(null))
-    return adjust_within(pd.DataFrame(rows), _FIT, "the directions and layers of this fit")
+    table = adjust_within(pd.DataFrame(rows), _FIT, "the directions and layers of this fit")
+    return table.assign(p_random_adjusted=benjamini_hochberg(table, _FIT, "p_random"))
 
 
 def swap_effects(swaps: Sequence[Row]) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """What a finding is worth beside the others: multiple tests, and other wordings."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
@@ -15,13 +17,19 @@ def adjust(table: pd.DataFrame, analysis: list[str], members: str) -> pd.DataFra
 
 
 def adjust_within(table: pd.DataFrame, shared: list[str], members: str) -> pd.DataFrame:
-    """Benjamini-Hochberg."""
-    tested = table.reindex(columns=[*shared, "p_value"]).dropna(subset="p_value")
-    families = tested.groupby(shared)["p_value"]
+    sizes = _families(table, shared, "p_value").transform("size")
     return table.assign(
-        p_adjusted=families.transform(false_discovery_control),
-        family=families.transform("size").astype(str) + f" test(s): {members}",
+        p_adjusted=benjamini_hochberg(table, shared, "p_value"),
+        family=sizes.astype(str) + f" test(s): {members}",
     )
+
+
+def benjamini_hochberg(table: pd.DataFrame, shared: list[str], column: str) -> Any:
+    return _families(table, shared, column).transform(false_discovery_control)
+
+
+def _families(table: pd.DataFrame, shared: list[str], column: str) -> Any:
+    return table.reindex(columns=[*shared, column]).dropna(subset=column).groupby(shared)[column]
 
 
 def compare_wordings(table: pd.DataFrame, finding: list[str], estimate: str) -> pd.DataFrame:

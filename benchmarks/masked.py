@@ -12,7 +12,7 @@ from typing import Any
 
 from transformers import pipeline
 
-from flows.sections import MaskedSection
+from flows.experiment_sections import MaskedSection
 from inference.checkpoints import from_hub
 from inference.devices import choose_device, choose_dtype
 from inference.local_model import LocalModel, load_model
@@ -50,7 +50,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", nargs="?", default="FacebookAI/roberta-base")
     name, device = parser.parse_args().model, choose_device()
-    dtype = choose_dtype("auto", device)
+    dtype = choose_dtype("auto", device, masked=True)
     local = load_model(from_hub(name), device, dtype)
     fill = pipeline("fill-mask", name, device=device, dtype=dtype)
     items = [entry.item for entry in read_source("collacciani2023").entries]

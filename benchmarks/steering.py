@@ -2,9 +2,9 @@
 
 python -m benchmarks.steering [MODEL] [--items N]
 
-The hooked pass is given every advantage but the sweep's own: transformers' fastest attention, no
-padding, the best of several batch sizes, logits only where they are read, and all of a prompt's
-answer tokens in that one pass, chosen with hindsight.
+The hooked pass runs the whole model on each whole prompt. It has transformers' fastest attention,
+no padding, the best of several batch sizes, logits only where they are read, and all of a prompt's
+answer tokens in that one pass, chosen with hindsight. Its batches of up to 28 suit a CPU.
 """
 
 import argparse

@@ -50,7 +50,7 @@ _QUANTIFIERS = """
     from {0}.quantifier_scores
 """
 _SIMILARITIES = """
-    select dataset, rater, layer, quantifier, sentence, label, similarity
+    select dataset, rater, layer, quantifier, sentence, label, similarity, probe_id
     from {0}.subject_similarities
     where layer is not null
 """

@@ -70,7 +70,7 @@ def fit_layer(run_id: int, rater: str, dataset: str, layer: int) -> None:
     design, rows = designs_of(run_id, rater)[dataset], {}
     prompts = [asked.prompt_id for asked in design.prompts]
     with open_lake().connect() as connection:
-        ratings = {m: read_ratings(connection, prompts, m) for m in design.settings.fitted_to}
+        ratings = {str(m): read_ratings(connection, prompts, m) for m in design.settings.fitted_to}
     for place, key in design.directions.items():
         if place.layer == layer and key not in rows:
             shared = {"id": key, "rater_id": design.rater_id, "run_id": run_id, "layer": layer}
@@ -80,7 +80,7 @@ def fit_layer(run_id: int, rater: str, dataset: str, layer: int) -> None:
 
 
 def _direction(design: Design, place: Place, ratings: dict[UUID, float]) -> dict[str, Any]:
-    part, factors = design.part(place.fitted_on), design.settings.factors
+    part, factors = design.part(place.fitted_on), sorted(design.settings.factors)
     pushed = read_states(design, [each[A] for each in part], place.layer)
     if place.factor in factors:
         table = [{name: ratings.get(asked.prompt_id) for name, asked in e.items()} for e in part]

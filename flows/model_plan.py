@@ -1,7 +1,7 @@
 """What one model of a study will be asked, and how much of that is still missing."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -11,6 +11,7 @@ from uuid import UUID
 from sqlalchemy import Engine
 
 from flows.probe_plan import ProbeTrial, probe_trials
+from flows.prompt_plan import Trial, prompt_trials
 from flows.sections import ModelSection
 from flows.steering_design import designs
 from flows.steering_plan import Progress, read_progress
@@ -19,23 +20,11 @@ from inference import checkpoints, costs, devices
 from inference.chat import chat_format
 from inference.checkpoints import Checkpoint
 from inference.errors import ModelError
-from inference.ratings import MEASURE_VERSION
 from inference.text_format import TextFormat, load_text_format
-from ingest.questions import message, missing_phrases
 from lake import settings
-from lake.materials import Dataset, Entry, Question, Rater
+from lake.materials import Dataset, Rater
 from lake.probes import Probe, measured, sizes
 from lake.prompts import Prompt, answered, size
-
-
-@dataclass(frozen=True, slots=True)
-class Trial:
-    dataset: str
-    purpose: str
-    question: Question
-    entry: Entry
-    prompt: Prompt | None
-    skip_reason: str | None
 
 
 class Work(NamedTuple):
@@ -96,13 +85,14 @@ class ModelPlan:
 
     def skips(self) -> Counter[tuple[str, str]]:
         """How many items are left out of what, and why. Rejected items are not counted."""
-        asked = {
-            (t.question.name, t.skip_reason, t.dataset, t.entry.item) for t in _kept(self.trials)
+        named: list[tuple[str, Trial | ProbeTrial]] = [(t.question.name, t) for t in self.trials]
+        named += [(trial.measure, trial) for trial in self.probe_trials]
+        items = {
+            (what, trial.skip_reason, trial.dataset, trial.entry.item.sentence)
+            for what, trial in named
+            if trial.skip_reason and not trial.entry.outcome.skip_reason
         }
-        read = {
-            (t.measure, t.skip_reason, t.dataset, t.entry.item) for t in _kept(self.probe_trials)
-        }
-        return Counter(sorted((what, reason) for what, reason, _, _ in asked | read if reason))
+        return Counter((what, reason) for what, reason, _, _ in sorted(items))
 
     def cost(self) -> str | None:
         """None if nothing is missing."""
@@ -119,10 +109,6 @@ class ModelPlan:
             gigabytes = costs.stored_bytes(self.text.config, weights) / 1e9
             text += f", after downloading about {gigabytes:.1f} GB from Hugging Face"
         return text
-
-
-def _kept(trials: Iterable[Trial | ProbeTrial]) -> Iterator[Any]:
-    return (trial for trial in trials if trial.skip_reason and not trial.entry.outcome.skip_reason)
 
 
 def _work(
@@ -147,15 +133,9 @@ def plan_model(
         raise ModelError(unable["ratings"])
     wanted: list[str] = list(study.experiments) if section.rates else []
     experiments = [name for name in wanted if name not in unable]
-    dtype = devices.choose_dtype(section.dtype, device)
+    dtype = devices.choose_dtype(section.dtype, device, masked=text.is_masked)
     rater = Rater("model", section.backend, checkpoint.id, checkpoint.revision, dtype)
-    trials = [
-        Trial(name, purpose, question, *asked)
-        for name, dataset in datasets.items()
-        for purpose, questions in study.questions_for(section, experiments).items()
-        for question in questions
-        for asked in _trials(text, rater, _decoding(study, section, purpose), dataset, question)
-    ]
+    trials = list(prompt_trials(study, section, experiments, text, rater, datasets))
     prompts = {trial.prompt.id: trial.prompt for trial in trials if trial.prompt}
     texts = list(probe_trials(study, experiments, text, rater, datasets))
     probes = {trial.probe.id: trial.probe for trial in texts if trial.probe}
@@ -207,31 +187,3 @@ def _find(section: ModelSection, folder: Path) -> Checkpoint:
     if section.id.startswith((".", "/", "~")):
         raise ModelError(f"there is no folder {path}")
     return checkpoints.from_hub(section.id, section.revision)
-
-
-def _decoding(study: Study, section: ModelSection, purpose: str) -> dict[str, Any]:
-    if purpose == "explanation":
-        tokens = study.explanations.max_reply_tokens
-        return {"strategy": "greedy", "max_reply_tokens": tokens, "reasons_first": True}
-    return {"strategy": "greedy", "max_reply_tokens": section.max_reply_tokens}
-
-
-def _trials(
-    model: TextFormat, rater: Rater, decoding: dict[str, Any], dataset: Dataset, question: Question
-) -> Iterator[tuple[Entry, Prompt | None, str | None]]:
-    """Each item with its prompt, or with the reason why it has none."""
-    chat, messages = chat_format(model), []
-    for entry in dataset.entries:
-        if entry.outcome.skip_reason:
-            yield entry, None, entry.outcome.skip_reason
-        elif lacking := missing_phrases(question, entry.item):
-            yield entry, None, f"item has no {' or '.join(lacking)}"
-        else:
-            messages.append((entry, message(question, entry.item)))
-    texts = [chat.render(asked) for _, asked in messages]
-    scale = (question.scale_low, question.scale_high)
-    for (entry, asked), text, ids in zip(messages, texts, chat.encode(texts), strict=True):
-        if refusal := chat.refusal(asked, len(ids) + decoding["max_reply_tokens"]):
-            yield entry, None, f"prompt {refusal}"
-        else:
-            yield entry, Prompt(rater.id, text, len(ids), *scale, decoding, MEASURE_VERSION), None

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from analysis.specifications import A
-from flows.sections import SteeringSection
+from flows.experiment_sections import SteeringSection
 from flows.study import Study
 from inference.errors import ModelError
 from inference.steering import STEERING_VERSION
@@ -84,7 +84,7 @@ class Design:
     @cached_property
     def directions(self) -> dict[Place, UUID]:
         """A direction is known by its prompts, as their states and ratings never change."""
-        found, factors = {}, self.settings.factors
+        found, factors = {}, sorted(self.settings.factors)
         for fitted_on, fitted_to in self.fits:
             part = self.part(fitted_on)
             pushed = content_id(
@@ -112,7 +112,7 @@ class Design:
     def peaks(
         self, sweep: Sequence[Trial], baselines: Mapping[UUID, float], steered: Mapping[UUID, Any]
     ) -> list[Place]:
-        """For each fit, where the leading factor's mean slope is highest."""
+        """For each fit, where the leading factor's mean slope is furthest from zero."""
         changes: dict[Place, dict[UUID, float]] = defaultdict(lambda: defaultdict(float))
         for trial in sweep:
             before = baselines.get(self.items[trial.item][A].prompt_id, math.nan)
@@ -125,7 +125,7 @@ class Design:
         }
         effects = {place: fmean(slopes) for place, slopes in known.items() if slopes}
         rivals = (self._leading([p for p in effects if p[:2] == fit]) for fit in self.fits)
-        return [max(places, key=effects.__getitem__) for places in rivals if places]
+        return [max(places, key=lambda p: abs(effects[p])) for places in rivals if places]
 
     def at_peaks(
         self, peaks: Iterable[Place], unfit: Container[UUID], ratings: Mapping[UUID, float]

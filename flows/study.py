@@ -6,16 +6,14 @@ from pydantic import Field, model_validator
 
 from analysis import specifications
 from analysis.specifications import Regression
+from flows.experiment_sections import ExplanationsSection, MaskedSection, SteeringSection
 from flows.sections import (
     DatasetSection,
-    ExplanationsSection,
-    MaskedSection,
     ModelSection,
     Name,
     QuestionSection,
     RegressionSection,
     Section,
-    SteeringSection,
     check_distinct,
     check_known,
 )

@@ -24,10 +24,11 @@ def choose_device(asked: str = "auto") -> str:
     return asked
 
 
-def choose_dtype(asked: str, device: str) -> str:
+def choose_dtype(asked: str, device: str, *, masked: bool = False) -> str:
+    """Masked models are small, and 16 bits move their log-probabilities by tenths."""
     if asked != "auto":
         return asked
-    return "float32" if device == "cpu" else "bfloat16"
+    return "float32" if device == "cpu" or masked else "bfloat16"
 
 
 def default_batch_tokens(device: str) -> int:

@@ -18,6 +18,9 @@ from inference.scorers import PlainScorer, Scorer, TreeScorer
 from inference.spellings import AnswerTokens, find_answer_tokens
 from inference.text_format import TextFormat, load_text_format
 
+PROBE_ERRORS = (TypeError, ValueError, RuntimeError, LookupError, AttributeError)
+"""How a model fails when a fast path does not suit it."""
+
 
 @dataclass(frozen=True, eq=False)
 class LocalModel:
@@ -93,7 +96,7 @@ def prepare(model: PreTrainedModel, text: TextFormat) -> LocalModel:
         tree = probe(TreeScorer(model, prompts), prompts)
     except tree_attention.UnsupportedAttentionError as error:
         reason = str(error)
-    except (TypeError, ValueError, RuntimeError, LookupError, AttributeError) as error:
+    except PROBE_ERRORS as error:
         reason = f"it fails on packed tokens ({type(error).__name__})"
     else:
         if not (distance := mismatch(tree, plain, model.dtype)):

@@ -79,7 +79,8 @@ class ResumedScorer(TreeScorer):
 
     def start(self, *, every_token: bool = False) -> Tensor:
         new: NewNodes = {}
-        sources, pushed, places = [], [], self._baseline.places
+        sources: list[int] = []
+        pushed, places = [], self._baseline.places
         for row, (prompt, position, *_) in enumerate(self._pushes):
             unpushed = places[self._baseline.row_of[prompt]]
             own = [self._add(prompt[later], later) for later in range(position, len(prompt))]

@@ -133,7 +133,8 @@ class TreeScorer:
         logits: Tensor = self._model(
             input_ids=torch.tensor([self._tokens[first:]], device=device),
             position_ids=torch.tensor([self._positions[first:]], device=device),
-            logits_to_keep=torch.tensor(read) - first,
+            # Not a tensor, which accelerate would move to the first card, away from the states.
+            logits_to_keep=np.array(read) - first,
             use_cache=False,
             tree_step=step,
         ).logits[0]

@@ -8,7 +8,7 @@ import torch
 from inference.blocks import find_blocks
 from inference.devices import minding_memory
 from inference.judgments import Judgment
-from inference.local_model import LocalModel, mismatch, probe, probe_prompts
+from inference.local_model import PROBE_ERRORS, LocalModel, mismatch, probe, probe_prompts
 from inference.pushed_scorers import Baseline, HookedScorer, Push, ResumedScorer
 from inference.ratings import LocalRater
 from inference.scales import Scale
@@ -76,7 +76,7 @@ def _cannot_resume(local: LocalModel) -> str | None:
             for prompt, shift in zip(prompts, shifts, strict=True)
         ]
         resumed = probe(ResumedScorer(baseline, pushes), prompts)
-    except (TypeError, ValueError, RuntimeError, LookupError, AttributeError) as error:
+    except PROBE_ERRORS as error:
         return f"it fails to resume from a layer ({type(error).__name__})"
     with local.eagerly():
         hooked = probe(HookedScorer(local.model, pushes), prompts)

@@ -15,7 +15,7 @@ from transformers import AttentionInterface, PreTrainedConfig
 NAME = "genlake_tree"
 
 
-class UnsupportedAttentionError(Exception):
+class UnsupportedAttentionError(RuntimeError):
     """The model's attention does something that the token tree does not."""
 
 

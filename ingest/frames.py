@@ -4,13 +4,15 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from ingest.builder.lexicon import DETERMINERS, PRONOUNS
+from ingest.builder.lexicon import DETERMINERS, PREPOSITIONS, PRONOUNS
 from ingest.builder.tidying import without_ending
 from lake.materials import Item
 
 NO_QUANTIFIER = "none"
 SURPRISAL_QUANTIFIERS = (NO_QUANTIFIER, "all", "most", "some")
 FRAMES = ("bare", "implied")
+
+_NO_KIND = DETERMINERS | PRONOUNS | {"only", "not", "even", "if", "when"}
 
 
 class UnframedError(Exception):
@@ -33,7 +35,8 @@ def around_predicate(item: Item, quantifier: str) -> Parts:
     """All ducks | lay eggs, with no full stop."""
     sentence = without_ending(item.sentence)
     if item.predicate:
-        found = re.search(rf"(?<=\S)\s*(?<!\w){_loosely(item.predicate)}\.?\Z", sentence, re.I)
+        ending = rf"(?<=\S)\s*(?:(?<!\w)|(?!\w)){_loosely(item.predicate)}\.?\Z"
+        found = re.search(ending, sentence, re.I)
         if not found:
             raise UnframedError("the predicate does not end the sentence")
         start = found.start()
@@ -88,7 +91,8 @@ def _inside_a_sentence(item: Item) -> str:
     if item.subject:
         _subject_length(item)
     first = item.sentence.split()[0]
-    if not first[0].isalnum() or first.lower() in DETERMINERS | PRONOUNS:
+    unfit = _NO_KIND if item.subject else _NO_KIND | PREPOSITIONS  # "Inside jokes" is a subject
+    if not first[0].isalnum() or first.lower() in unfit:
         raise UnframedError(f'no quantifier can stand before "{first}"')
     return _initial(item.category, *item.sentence.split()[:2]) + item.sentence[1:]
 

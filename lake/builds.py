@@ -12,7 +12,7 @@ from lake.tables.curation import item_builds
 from lake.tables.materials import items
 from lake.writes import insert_new
 
-BUILDER_VERSION = 1
+BUILDER_VERSION = 2
 """Raise it when a change to `ingest.builder` or its models would change an item."""
 
 Built = tuple[Item, Outcome]

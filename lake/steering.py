@@ -27,9 +27,9 @@ def rating_prompts(connection: Connection, study: str, rater: str) -> Sequence[R
 def read_ratings(connection: Connection, ids: Collection[UUID], measure: str) -> dict[UUID, float]:
     """By prompt, where there is one."""
     rating = judgments.c[f"{measure}_rating"]
-    query = select(judgments.c.prompt_id, rating)
+    query = select(judgments.c.prompt_id, rating.label("rating"))
     query = query.where(among(judgments.c.prompt_id, ids), rating.is_not(None))
-    return {prompt: float(value) for prompt, value in connection.execute(query)}
+    return {row.prompt_id: float(row.rating) for row in connection.execute(query)}
 
 
 def direction_statuses(connection: Connection, ids: Collection[UUID]) -> dict[UUID, str]:

@@ -122,12 +122,17 @@ _IMPLIED_PREVALENCE = """
 
 _STEERING = """
     select
-        dataset, rater, fitted_to as "fitted to", factor, sweep.layer, sweep.n,
+        dataset, rater, fitted_to as "fitted to", factor,
+        case when is_headline then sweep.layer end as layer, sweep.n,
         round(sweep.effect::numeric, 3) as effect,
         round(sweep.ci_low::numeric, 3) || ' to ' || round(sweep.ci_high::numeric, 3) as "95%% CI",
-        round(held_out.effect::numeric, 3) as "held out",
+        round(sweep.p_random_adjusted::numeric, 3) as "p vs random",
+        round(held_out.effect::numeric, 3) || ' at ' || held_out.layer as "held out",
         round(swap.effect::numeric, 3) as swap,
-        coalesce(nullif(sweep.status, 'ok'), sweep.health) as note
+        concat_ws(
+            '; ', nullif(sweep.status, 'ok'), sweep.health,
+            case when factor = nullif(sweep.peak_factor, 'factuality') then 'sets the layer' end
+        ) as note
     from (
         select distinct on (dataset, rater, fitted_to, factor) * from report.steering_effects
         where study = %s and factor !~ '^random_[0-9]+$'

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from flows import sections
+from flows import experiment_sections, sections
 from flows.run import run_study
 from flows.study import Study
 from flows.study_file import read_study
@@ -11,8 +11,14 @@ from lake.queries import query
 
 ROOT = Path(__file__).parents[1]
 SECTIONS = [
-    getattr(sections, f"{name}Section")
-    for name in ("Dataset", "Model", "Question", "Regression", "Explanations", "Masked", "Steering")
+    *(
+        getattr(sections, f"{name}Section")
+        for name in ("Dataset", "Model", "Question", "Regression")
+    ),
+    *(
+        getattr(experiment_sections, f"{name}Section")
+        for name in ("Explanations", "Masked", "Steering")
+    ),
 ]
 
 

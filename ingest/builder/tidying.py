@@ -12,7 +12,7 @@ _MINOR_WORDS = {"a", "an", "the", "and", "or", "of", "in", "on", "at", "to", "fo
 _LINK = re.compile(r"\s*\(?(?:https?://|www\.)\S+")
 _CITATION = re.compile(r"\s*[(\[](?:[\d\s,;–-]+|[^()]*(?:et al|[Ff]ig|see )[^()]*)[)\]]")
 _LATER_SENTENCE = re.compile(rf"(?:;|{_SHORT_FORMS}[.!?]+\"?(?= [^a-z]))\s.*\w.*")
-_ENDING = re.compile(r"(?:[\s!?…,;:]|(?<!\.\w)(?<!etc)\.)+(?=\"?$)")
+_ENDING = re.compile(r"(?:[\s!?…,;:]|(?<!\.[^\W\d])(?<!etc)\.)+(?=\"?$)")
 
 
 def readable(sentence: str) -> str:

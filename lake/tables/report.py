@@ -275,6 +275,9 @@ def _push_effect() -> Columns:
         required("random_directions", Integer, "The controls that have an effect at this layer."),
         optional("random_rms", Double, "The root mean square of their effects."),
         optional("p_random", Double, "Two-sided, of an effect this large from a random direction."),
+        optional(
+            "p_random_adjusted", Double, "Benjamini-Hochberg, among the fit's factors and layers."
+        ),
     ]
 
 
@@ -284,7 +287,7 @@ steering_effects = _table(
     "effect",
     *_push_effect(),
     key("layer", Integer, "The block whose output is pushed, counted from 1."),
-    required("is_headline", Boolean, "Whether the peak factor's effect is highest at this layer."),
+    required("is_headline", Boolean, "Whether the peak factor's effect is largest at this layer."),
 )
 
 held_out_effects = _table(

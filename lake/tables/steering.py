@@ -27,6 +27,7 @@ directions = Table(
     optional("typical_distance", Double, "Of the acceptability prompts' states from their mean."),
     required("n", Integer, "The items that it is fitted on."),
     optional("held_constant", Text, "The other factors in its regression."),
+    optional("doubt", Text, "What its regression lacked: many of the items, or a factor."),
     optional("cv_r", Double, "How well it predicts the ratings of held-out items."),
     required("status", Text, "ok, or why there is no direction."),
     check("status", "(status = 'ok') = (vector is not null)"),

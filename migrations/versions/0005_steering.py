@@ -103,6 +103,12 @@ def upgrade() -> None:
             comment="Two-sided, of an effect this large from a random direction.",
         ),
         sa.Column(
+            "p_random_adjusted",
+            sa.Double(),
+            nullable=True,
+            comment="Benjamini-Hochberg, among the fit's factors and layers.",
+        ),
+        sa.Column(
             "layer", sa.Integer(), nullable=True, comment="The headline layer on the other items."
         ),
         sa.Column(
@@ -112,7 +118,7 @@ def upgrade() -> None:
             "(status = 'ok') = (effect is not null)", name=op.f("held_out_effects_status_ck")
         ),
         sa.CheckConstraint(
-            "abs(effect) < 'infinity' and abs(ci_low) < 'infinity' and abs(ci_high) < 'infinity' and abs(p_value) < 'infinity' and abs(p_adjusted) < 'infinity' and abs(baseline_valid_mass) < 'infinity' and abs(lowest_valid_mass) < 'infinity' and abs(random_rms) < 'infinity' and abs(p_random) < 'infinity'",
+            "abs(effect) < 'infinity' and abs(ci_low) < 'infinity' and abs(ci_high) < 'infinity' and abs(p_value) < 'infinity' and abs(p_adjusted) < 'infinity' and abs(baseline_valid_mass) < 'infinity' and abs(lowest_valid_mass) < 'infinity' and abs(random_rms) < 'infinity' and abs(p_random) < 'infinity' and abs(p_random_adjusted) < 'infinity'",
             name=op.f("held_out_effects_finite_ck"),
         ),
         sa.ForeignKeyConstraint(
@@ -218,6 +224,12 @@ def upgrade() -> None:
             comment="Two-sided, of an effect this large from a random direction.",
         ),
         sa.Column(
+            "p_random_adjusted",
+            sa.Double(),
+            nullable=True,
+            comment="Benjamini-Hochberg, among the fit's factors and layers.",
+        ),
+        sa.Column(
             "layer",
             sa.Integer(),
             nullable=False,
@@ -227,7 +239,7 @@ def upgrade() -> None:
             "is_headline",
             sa.Boolean(),
             nullable=False,
-            comment="Whether the peak factor's effect is highest at this layer.",
+            comment="Whether the peak factor's effect is largest at this layer.",
         ),
         sa.Column(
             "status", sa.Text(), nullable=False, comment="ok, or why nothing could be estimated."
@@ -236,7 +248,7 @@ def upgrade() -> None:
             "(status = 'ok') = (effect is not null)", name=op.f("steering_effects_status_ck")
         ),
         sa.CheckConstraint(
-            "abs(effect) < 'infinity' and abs(ci_low) < 'infinity' and abs(ci_high) < 'infinity' and abs(p_value) < 'infinity' and abs(p_adjusted) < 'infinity' and abs(baseline_valid_mass) < 'infinity' and abs(lowest_valid_mass) < 'infinity' and abs(random_rms) < 'infinity' and abs(p_random) < 'infinity'",
+            "abs(effect) < 'infinity' and abs(ci_low) < 'infinity' and abs(ci_high) < 'infinity' and abs(p_value) < 'infinity' and abs(p_adjusted) < 'infinity' and abs(baseline_valid_mass) < 'infinity' and abs(lowest_valid_mass) < 'infinity' and abs(random_rms) < 'infinity' and abs(p_random) < 'infinity' and abs(p_random_adjusted) < 'infinity'",
             name=op.f("steering_effects_finite_ck"),
         ),
         sa.ForeignKeyConstraint(
@@ -390,6 +402,12 @@ def upgrade() -> None:
             sa.Text(),
             nullable=True,
             comment="The other factors in its regression.",
+        ),
+        sa.Column(
+            "doubt",
+            sa.Text(),
+            nullable=True,
+            comment="What its regression lacked: many of the items, or a factor.",
         ),
         sa.Column(
             "cv_r",

@@ -12,9 +12,11 @@ from scipy import stats
 from scipy.special import log_softmax
 from wordfreq import word_frequency
 
+from flows.dbt_build import build_marts
 from flows.plan import make_plan, notes, work_table
 from flows.run import run_study
 from lake.errors import UserError
+from lake.publish import build_schema
 from lake.queries import query
 from reporting.findings import write_findings
 from tests.inference import oracle
@@ -119,12 +121,12 @@ def test_surprisal_is_compared_with_people(table):
     z = data[["p_acceptability", "prevalence", "cue_validity"]].apply(
         lambda column: (column - column.mean()) / column.std()
     )
-    fitted = smf.ols("p_acceptability ~ prevalence * cue_validity", z).fit()
-    terms = table("report.regression_terms", mine).set_index("term")
-    assert set(zip(terms["measure"], terms["analysis"], strict=True)) == {
-        ("p_acceptability", "interaction")
-    }
-    assert dict(terms["estimate"]) == pytest.approx(dict(fitted.params.drop("Intercept")))
+    for analysis, joined in [("interaction", "*"), ("baseline", "+")]:
+        fitted = smf.ols(f"p_acceptability ~ prevalence {joined} cue_validity", z).fit()
+        terms = table("report.regression_terms", f"{mine} and analysis = '{analysis}'")
+        assert set(terms["measure"]) == {"p_acceptability"}
+        found = dict(zip(terms["term"], terms["estimate"], strict=True))
+        assert found == pytest.approx(dict(fitted.params.drop("Intercept")))
     compared = table("report.paper_comparison", "measure in ('p_acceptability', 'slor')")
     assert set(compared["paper_table"]) == {"12"}
 
@@ -218,6 +220,8 @@ def test_similarities_and_their_tests_equal_a_plain_computation(table, rater):
     wide = rows.query("label == 'a' and layer == 2").pivot(
         index="sentence", columns="quantifier", values="similarity"
     )
+    if rater == "base":  # one state for each subject, whatever follows it
+        wide = wide.groupby(subjects).first()
     here = f"rater = '{rater}' and label = 'a' and layer = 2 and quantifier = 'some'"
     [mean] = table("marts.similarity_by_layer", here)["mean_similarity"]
     assert mean == pytest.approx(wide["some"].mean())
@@ -236,6 +240,23 @@ def test_what_cannot_be_scored_is_recorded_with_its_reason(table):
     }
     statuses = table("marts.overgeneralization", "rater = 'bert'", "odd")["status"]
     assert set(statuses) == {"no item has scores of two quantifiers"}
+
+
+def test_shares_are_among_the_quantifiers_that_both_frames_have(study, module_engine):
+    """As on XLM-R, whose mask holds " few" but not "Few"."""
+    gap = "(rater, frame, style, quantifier) = ('bert', 'bare', 'clean', 'few')"
+    with module_engine.begin() as connection:
+        connection.exec_driver_sql(
+            f"update core.probe_trials set probe_id = null, skip_reason = 'split' where {gap}"
+        )
+    build_marts(module_engine, "ducks")
+    shares = f"""
+        select count(share), sum(share), sum(is_likeliest::int), count(log_prob)
+        from {build_schema("ducks")}.quantifier_scores
+        where (dataset, rater, style) = ('mine', 'bert', 'clean') group by frame order by frame
+    """
+    total = pytest.approx(12)
+    assert query(module_engine, shares).rows == [(36, total, 12, 36), (36, total, 12, 48)]
 
 
 def test_the_plan_says_who_is_left_out_and_finds_nothing_missing(study, module_engine):

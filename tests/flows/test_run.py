@@ -123,7 +123,7 @@ def test_only_what_decides_an_answer_makes_it_missing(ran, tiny_folder, tmp_path
     assert missing(save_tiny(tmp_path / "other", template="Hi" + TEMPLATE)) == 10
     assert missing(models=[{"id": tiny_folder, "dtype": "bfloat16"}]) == 10
     assert missing(models=[{"id": tiny_folder, "max_reply_tokens": 3}]) == 10
-    monkeypatch.setattr("flows.model_plan.MEASURE_VERSION", 99)
+    monkeypatch.setattr("flows.prompt_plan.MEASURE_VERSION", 99)
     assert missing() == 10
 
 

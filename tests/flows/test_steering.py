@@ -48,9 +48,9 @@ ITEMS = "sentence,generic_type\nDogs are mammals.,is_a\n" + "".join(
 FEW = 'build = false\n[[datasets]]\nname = "few"\npath = "ducks.csv"\nbuild = false\nlimit = 5'
 
 
-def write(folder, model, layers=(1, 2), more="", name="ducks"):
+def write(folder, model, layers=(1, 2), more="", name="ducks", factors=FACTORS):
     steering = (
-        f"[steering]\nitems = 32\nlayers = {list(layers)}\nfactors = {FACTORS}\n"
+        f"[steering]\nitems = 32\nlayers = {list(layers)}\nfactors = {factors}\n"
         f"doses = [-1, -0.5, 0, 0.5, 1]\nrandom_directions = 4\n{more}"
     )
     models = [{"id": model, "batch_tokens": 8000}]
@@ -261,6 +261,14 @@ def test_a_swap_gives_an_item_its_donors_position_and_nothing_else(table, plain)
     assert found.p_value == pytest.approx(wanted.pvalue)
 
 
+def test_the_headline_is_where_the_effect_is_largest_in_either_sign(study):
+    [progress, _] = make_plan(study["path"]).models[0].steering
+    design, sweep = progress.design, [trial for trial in progress.trials if trial.stage == "sweep"]
+    steered = {trial.push_id: trial.dose * {1: 0.01, 2: -0.3}[trial.place.layer] for trial in sweep}
+    baselines = {asked.prompt_id: 0.0 for asked in design.prompts}
+    assert {peak.layer for peak in design.peaks(sweep, baselines, steered)} == {2}
+
+
 def test_a_swap_with_oneself_moves_nothing(study):
     [progress, _] = make_plan(study["path"]).models[0].steering
     swap = next(trial for trial in progress.trials if trial.donor)
@@ -278,10 +286,13 @@ def test_a_swap_with_oneself_moves_nothing(study):
     ],
 )
 def test_what_cannot_be_estimated_says_why(table, name):
+    where = " in the training half" * ("held_out" in name)
     assert set(table(name, "factor = 'flat' and fitted_to = 'expected'")["status"]) == {
-        "constant ratings of flat"
+        f"constant ratings of flat{where}"
     }
-    assert set(table(name, "factor = 'factuality'", "few")["status"]) == {"too few items: needs 10"}
+    assert set(table(name, "factor = 'factuality'", "few")["status"]) == {
+        f"too few items: needs 10{where}"
+    }
     if name.startswith("report"):
         assert set(table(name, "factor = 'random'", "few")["status"]) == {
             "no factor has a direction"
@@ -332,6 +343,7 @@ def test_only_what_changes_a_push_makes_it_missing(study, planted, tmp_path):
 
     assert missing(name="another") == 0
     assert missing(layers=[1]) == 0
+    assert missing(factors=FACTORS[::-1]) == 0
     assert missing(layers=[1, 3]) > 0
     assert missing(more="seed = 1") > 0
     with pytest.raises(UserError, match="it has 3 layers, so none is 4"):

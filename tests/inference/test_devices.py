@@ -47,3 +47,8 @@ def test_bfloat16_keeps_the_tree():
 def test_an_accelerator_agrees_with_the_cpu():
     moved = tiny_model().to(choose_device())
     assert expected(moved) == pytest.approx(expected(tiny_model()), abs=0.01)
+
+
+def test_a_masked_model_keeps_full_precision_on_a_card():
+    assert choose_dtype("auto", "cuda", masked=True) == "float32"
+    assert choose_dtype("float16", "cuda", masked=True) == "float16"

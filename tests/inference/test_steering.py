@@ -1,4 +1,5 @@
 import uuid
+from contextlib import nullcontext
 
 import pytest
 import torch
@@ -129,14 +130,18 @@ def test_a_model_that_is_spread_over_devices_is_steered_and_left_as_it_was(tmp_p
     assert [block.forward for block in model.model.layers] == forwards
 
 
-def test_a_model_that_resumes_wrongly_is_hooked_instead(monkeypatch):
-    resuming = Recording.resuming
-    monkeypatch.setattr(
-        Recording, "resuming", lambda self, k, states: resuming(self, k, states * 2)
-    )
+@pytest.mark.parametrize(
+    ("resuming", "reason"),
+    [
+        (lambda self, k, states, real=Recording.resuming: real(self, k, states * 2), "change by"),
+        (lambda *_: nullcontext(), "fails to resume"),
+    ],
+)
+def test_a_model_that_resumes_wrongly_is_hooked_instead(monkeypatch, resuming, reason):
+    monkeypatch.setattr(Recording, "resuming", resuming)
     local = tiny_local(**DEEP)
     steerer, pushes = Steerer(local), some_pushes(local)
-    assert "when it resumes from a layer" in steerer.hooked_because
+    assert reason in steerer.hooked_because
     wanted = [hooked(tiny_model(**DEEP), push) for push in pushes]
     assert expected(steerer, pushes) == pytest.approx(wanted, abs=0.01)
     assert LocalRater(local).rate([local.chat.render("Hm?")], [SEVEN], 2)[0].valid_mass > 0

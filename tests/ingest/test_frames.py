@@ -71,6 +71,8 @@ def test_only_names_and_acronyms_keep_their_capital(subject, category, inside):
         (Item("Polar bears swim.", "bears", "swim"), "does not start with its subject"),
         (Item("Ducks swim.", "Duck", "swim"), "does not start with its subject"),
         (Item("The duck swims.", "The duck", "swims"), 'before "The"'),
+        (Item("Only hens lay.", "Only hens", "lay"), 'before "Only"'),
+        (Item("In winter, bears sleep.", predicate="sleep"), 'before "In"'),
         (Item("Ducks.", "Ducks"), "nothing follows"),
     ],
 )
@@ -93,6 +95,11 @@ def test_the_predicate_is_the_same_under_every_quantifier(words, data):
 def test_an_abbreviation_keeps_its_stop():
     item = Item("Elk live in the U.S.", "Elk", "live in the U.S")
     assert around_predicate(item, "none").part == " live in the U.S."
+
+
+def test_a_decimal_loses_its_stop_and_a_predicate_may_open_with_a_comma():
+    item = Item("Lemons, like limes, have a pH of 2.5.", "Lemons", ", like limes, have a pH of 2.5")
+    assert around_predicate(item, "none") == ("Lemons", item.predicate, "")
 
 
 def test_unigrams_count_words_and_say_which_are_guessed():

@@ -19,7 +19,7 @@ with directions as (
 trials as (
     select
         *,
-        expected_rating - baseline_rating as change
+        expected_rating - baseline_rating as rise
     from {{ ref('stg_steering_trials') }}
 ),
 
@@ -29,10 +29,10 @@ by_item as (
         {{ direction }},
         sentence,
         min(dose) as dose,
-        sum(dose * change) / sum(dose * dose) as slope
+        sum(dose * rise) / sum(dose * dose) as slope
     from trials
     group by {{ direction }}, sentence
-    having count(change) = count(*)
+    having count(rise) = count(*)
 ),
 
 by_direction as (
@@ -82,7 +82,7 @@ select  -- noqa: ST06
         when directions.stage = 'sweep' then directions.layer
         else directions.headline_layer
     end as layer,
-    directions.layer is not distinct from directions.headline_layer as is_headline,
+    coalesce(directions.layer = directions.headline_layer, false) as is_headline,
     by_direction.mean_slope,
     by_direction.slopes,
     by_direction.up,
@@ -104,9 +104,11 @@ select  -- noqa: ST06
                     ('acceptability', 'expected'), (directions.factor, directions.fitted_to)
                 )
         ),
+        directions.doubt,
         -- Two standard errors above zero.
         case
-            when directions.status = 'ok' and not directions.is_random
+            when
+                directions.status = 'ok' and not directions.is_random
                 and coalesce(directions.cv_r, 0) <= 2 / sqrt(directions.n + 2)
                 then 'the direction does not predict held-out ratings'
         end,
@@ -116,6 +118,8 @@ select  -- noqa: ST06
         end
     ), '') as health,
     case
+        when directions.status != 'ok' and directions.stage = 'held_out'
+            then directions.status || ' in the training half'
         when directions.status != 'ok' then directions.status
         when not directions.has_a_factor then 'no factor has a direction'
         when directions.stage != 'sweep' and directions.headline_layer is null

@@ -10,6 +10,7 @@ select
     is_random,
     n,
     held_constant,
+    doubt,
     cv_r,
     status
 from {{ ref('stg_directions') }}

@@ -35,6 +35,8 @@ models:
         description: The items that it is fitted on.
       - name: held_constant
         description: The other factors in its regression.
+      - name: doubt
+        description: What its regression lacked, such as many of the items.
       - name: cv_r
         description: The correlation of held-out items' position along it with their rating, net of the other factors.
       - name: status

@@ -1,7 +1,7 @@
 with changes as (
     select
         *,
-        expected_rating - baseline_rating as change
+        expected_rating - baseline_rating as rise
     from {{ ref('steered_judgments') }}
 )
 
@@ -13,9 +13,9 @@ select
     layer,
     fitted_to,
     dose,
-    count(change) as n,
-    avg(change) as mean_change,
+    count(rise) as n,
+    avg(rise) as mean_change,
     avg(valid_mass) as mean_valid_mass,
-    stddev_samp(change) / sqrt(nullif(count(change), 0)) as std_error
+    stddev_samp(rise) / sqrt(nullif(count(rise), 0)) as std_error
 from changes
 group by study, dataset, rater, factor, layer, fitted_to, dose

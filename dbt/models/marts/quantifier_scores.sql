@@ -2,14 +2,34 @@ with items as (
     select * from {{ ref('items') }}
 ),
 
-trials as (
+asked as (
     select
         *,
         -- Whole sentences are scored relative to each other, so none may be missing.
         count(reason) over rivals > 0 and bool_or(kind = 'text') over rivals as lacks_a_rival,
-        log_prob - max(log_prob) over rivals as below_best
+        log_prob is null and count(log_prob) over rivals > 0 as is_a_gap
     from {{ ref('stg_probe_trials') }}
     where measure = 'quantifier'
+    window rivals as (partition by dataset, item_id, rater, frame, style)
+),
+
+-- A mask may hold " few" but not "Few". Shares are among the same quantifiers in both frames.
+trials as (
+    select
+        *,
+        case
+            when lacks_a_rival then null
+            when kind = 'text' or not bool_or(is_a_gap) over both_frames then log_prob
+        end as compared
+    from asked
+    window both_frames as (partition by dataset, item_id, rater, style, quantifier)
+),
+
+centred as (
+    select
+        *,
+        compared - max(compared) over rivals as below_best
+    from trials
     window rivals as (partition by dataset, item_id, rater, frame, style)
 ),
 
@@ -18,16 +38,17 @@ normalised as (
         trials.*,
         quantifiers.is_universal,
         case
-            when not trials.lacks_a_rival and count(trials.log_prob) over rivals > 1
+            when count(trials.compared) over rivals > 1
                 -- Postgres raises an error where exp() underflows.
                 then trials.below_best - ln(
-                    sum(exp(greatest(trials.below_best, -700))) over rivals
+                    sum(exp(greatest(trials.below_best, -700)))
+                    filter (where trials.compared is not null) over rivals
                 )
         end as log_share,
         row_number() over (
-            rivals order by trials.log_prob desc nulls last, quantifiers.quantifier_number asc
+            rivals order by trials.compared desc nulls last, quantifiers.quantifier_number asc
         ) as place
-    from trials
+    from centred as trials
     inner join {{ ref('stg_quantifiers') }} as quantifiers
         on trials.quantifier = quantifiers.quantifier
     window rivals as (

@@ -42,7 +42,7 @@ models:
       - name: log_prob
         description: Over the whole vocabulary for a masked model, and over the study's quantifiers for a causal one.
       - name: share
-        description: Its probability among the quantifiers that have a score, if at least two have.
+        description: Its probability among the quantifiers that have a score in both frames, if at least two have.
       - name: is_likeliest
         description: Whether it has the largest share.
       - name: reason

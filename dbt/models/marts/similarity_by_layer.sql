@@ -1,6 +1,14 @@
+-- A causal model has one state for all items with the same subject, and it counts once.
 with similarities as (
-    select
-        *,
+    select distinct
+        study,
+        dataset,
+        rater,
+        quantifier,
+        layer,
+        similarity,
+        reason,
+        coalesce(probe_id::text, sentence) as observation,
         {{ labels_of('label') }} as label_used
     from {{ ref('subject_similarities') }}
 )

@@ -22,7 +22,7 @@ models:
       - name: layer
         description: '{{ doc("layer") }}'
       - name: n
-        description: The items.
+        description: The items or, for a causal model, their distinct subjects.
       - name: mean_similarity
         description: Of the subject's states with and without the quantifier.
       - name: std_error

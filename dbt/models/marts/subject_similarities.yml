@@ -1,8 +1,7 @@
 models:
   - name: subject_similarities
     description: >-
-      One row per item, model, quantifier and layer: how much the quantifier changes the subject's
-      state. An item with no value has one row, with no layer.
+      One row per item, model, quantifier and layer. An item with no value has one row, with no layer.
     data_tests:
       - grain:
           name: subject_similarities_grain

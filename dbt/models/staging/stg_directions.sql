@@ -13,6 +13,7 @@ select
     directions.typical_distance,
     directions.n,
     directions.held_constant,
+    directions.doubt,
     directions.cv_r,
     directions.status
 from {{ source('core', 'study_directions') }} as used
