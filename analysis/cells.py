@@ -27,11 +27,14 @@ class Ratings:
     main_wording: str
     surprisal: pd.DataFrame = field(default_factory=pd.DataFrame)
     """rater, and arrays of item_numbers and their P-Acceptability as ratings."""
+    absent: Mapping[object, object] = field(default_factory=dict)
+    """The group of each model that could not be run, and so is missing from that group's means."""
 
     @cached_property
     def group_of(self) -> dict[object, object]:
         grouped = self.own.dropna(subset="rater_group")
-        return dict(zip(grouped["rater"], grouped["rater_group"], strict=True))
+        absent = {rater: group for rater, group in self.absent.items() if group}
+        return dict(zip(grouped["rater"], grouped["rater_group"], strict=True)) | absent
 
     def members(self, group: object) -> tuple[object, ...]:
         return tuple(
@@ -124,6 +127,9 @@ def problems_of(
         if here and row["rater"] in wanted:
             said = f"{row['rater']}, {row['question']}: {row['problems']}"
             found.setdefault(row["question"], []).append(said)
+    for rater in sorted(wanted & study.absent.keys(), key=str):
+        for question in study.own["question"].unique():
+            found.setdefault(question, []).append(f"{rater}: not available")
     return found
 
 

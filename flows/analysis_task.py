@@ -20,7 +20,7 @@ from flows.study import Study
 from lake.database import open_lake
 from lake.publish import build_schema, publish
 from lake.queries import query, stream
-from lake.runs import settings_of
+from lake.runs import check_alive, settings_of
 from lake.tables import report
 
 log = logging.getLogger("genlake")
@@ -77,6 +77,7 @@ def analyse_and_publish(run_id: int) -> None:
     log.info("Running the analyses and publishing the results")
     engine = open_lake()
     with engine.connect() as connection:
+        check_alive(connection, run_id)
         study = Study.model_validate(settings_of(connection, run_id))
     publish_findings(engine, study)
 
@@ -98,7 +99,16 @@ def _findings(engine: Engine, study: Study) -> dict[str, pd.DataFrame]:
     unhealthy = f"select * from {schema}.rater_health where problems is not null order by rater"
     health = query(engine, unhealthy).records()
     wording = study.analysed_wordings()[0]
-    ratings = Ratings(items, read(_OWN), read(_GROUPS), health, wording, read(_SURPRISAL))
+    absent = f"select rater, rater_group from {schema}.raters where status = 'not available'"
+    ratings = Ratings(
+        items,
+        read(_OWN),
+        read(_GROUPS),
+        health,
+        wording,
+        read(_SURPRISAL),
+        dict(query(engine, absent).rows),
+    )
     with (
         stream(engine, _CORRELATIONS.format(schema)) as correlations,
         stream(engine, _MODEL_AGREEMENT.format(schema)) as means,

@@ -1,78 +1,96 @@
-"""What every kind of model task shares: the loaded model, and batches that commit on their own."""
+"""Cut a local model's work into batches that commit on their own, here or on Dask workers."""
 
-import gc
 import logging
+import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from datetime import datetime
+from threading import Lock
 from uuid import UUID
 
-from flows.progress import progress
-from inference.errors import ModelError
-from lake import settings
-from lake.database import open_lake
-from lake.errors import UserError
-from lake.runs import models_of
+from prefect import task
+from prefect.cache_policies import NO_CACHE
 
-if TYPE_CHECKING:
-    from inference.checkpoints import Checkpoint
-    from inference.local_model import LocalModel
+from flows import workers
+from flows.held_model import held, release
+from flows.progress import progress
+from inference.errors import ModelError, OutOfMemoryError
+from lake.database import open_lake
+from lake.runs import RunLostError, check_alive, models_of
 
 log = logging.getLogger("genlake")
 
+Step = Callable[[int, str, list[UUID]], None]
+"""Computes and stores those of a model's requests that are still missing."""
 
-@contextmanager
-def using_model(rater: str) -> Iterator[None]:
-    """Names the model in its errors, and frees its memory for the next one."""
-    try:
-        yield
-    except ModelError as error:
-        raise UserError(f"model {rater}: {error}") from None
-    finally:
-        loaded.cache_clear()
-        gc.collect()
-
-
-def checkpoint_of(run_id: int, rater: str) -> "Checkpoint":
-    from inference.checkpoints import pinned
-
-    with open_lake().connect() as connection:
-        model = models_of(connection, run_id)[rater]
-    return pinned(model.source, model.revision, settings.hash_cache())
-
-
-@lru_cache(maxsize=1)
-def loaded(run_id: int, rater: str) -> "LocalModel":
-    from inference.local_model import load_model
-
-    with open_lake().connect() as connection:
-        model = models_of(connection, run_id)[rater]
-    log.info("%s: loading %s in %s", rater, model.source, model.dtype)
-    local = load_model(checkpoint_of(run_id, rater), model.device, model.dtype)
-    if local.plain_because:
-        log.warning("%s takes the plain path, which is much slower: %s", rater, local.plain_because)
-    return local
+_one_at_a_time = Lock()  # a worker may have several threads, but it has one model
 
 
 def run_batches(
-    task: Callable[[int, str, list[UUID]], object],
-    run_id: int,
-    rater: str,
-    groups: Sequence[dict[UUID, int]],
-    unit: str,
+    step: Step, run_id: int, rater: str, groups: Sequence[dict[UUID, int]], unit: str
 ) -> None:
     """Each group holds the sizes of requests that may share a batch, in the order to run them."""
     sizes = {request: size for group in groups for request, size in group.items()}
     if not sizes:
         return
     with open_lake().connect() as connection:
+        started = check_alive(connection, run_id)
         most_tokens = models_of(connection, run_id)[rater].batch_tokens
-    loaded(run_id, rater)  # before the clock starts, which keeps the time left honest
+    work = (
+        {"step": step, "run_id": run_id, "started": started, "rater": rater, "requests": batch}
+        for group in groups
+        for batch in batches(group, most_tokens)
+    )
+    if not (pool := workers.pool.get()):
+        held(run_id, rater)  # before the clock starts, which keeps the time left honest
     with progress(rater, len(sizes), sum(sizes.values()), unit) as advance:
-        for batch in (b for group in groups for b in batches(group, most_tokens)):
-            task(run_id, rater, batch)
+        for batch in pool.map(run_batch, work) if pool else (run_batch(**each) for each in work):
             advance(len(batch), sum(sizes[request] for request in batch))
+
+
+@task(cache_policy=NO_CACHE, task_run_name="{step.__name__}-{rater}")
+def run_batch(
+    step: Step, run_id: int, started: datetime, rater: str, requests: list[UUID]
+) -> list[UUID]:
+    with _one_at_a_time:
+        with open_lake().connect() as connection:
+            if check_alive(connection, run_id) != started:
+                raise RunLostError("a worker uses another database. Set its GENLAKE_DATABASE_URL")
+        _shrinking(step, run_id, rater, requests)
+    return requests
+
+
+def _shrinking(step: Step, run_id: int, rater: str, requests: list[UUID]) -> None:
+    """Once memory has run out, this and all later batches are taken in smaller parts."""
+    from inference.devices import free_memory
+
+    model, left = held(run_id, rater), requests
+    while part := left[: math.ceil(model.share * len(requests))]:
+        try:
+            step(run_id, rater, part)
+            left = left[len(part) :]
+            continue
+        except OutOfMemoryError:
+            if len(part) == 1:
+                raise ModelError("it ran out of memory, even on one prompt at a time") from None
+        free_memory()  # only here are the failed pass's tensors let go
+        model.share = len(part) // 2 / len(requests)
+        log.warning(
+            "%s ran out of memory, so its batches shrink to %.0f%%", rater, 100 * model.share
+        )
+
+
+def release_models() -> None:
+    release()
+    if pool := workers.pool.get():
+        pool.on_each(_release_when_idle)
+
+
+def _release_when_idle() -> None:
+    if _one_at_a_time.acquire(blocking=False):
+        try:
+            release()
+        finally:
+            _one_at_a_time.release()
 
 
 def batches(sizes: dict[UUID, int], most_tokens: int) -> Iterator[list[UUID]]:

@@ -10,7 +10,9 @@ from typing import Annotated
 
 import typer
 
-from lake.errors import UserError
+from flows.logs import start_logging
+from flows.workers import Workers
+from lake.errors import UnfinishedError, UserError
 
 log = logging.getLogger("genlake")
 
@@ -20,7 +22,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-db = typer.Typer(help="Start, stop and connect to the database.", no_args_is_help=True)
+db = typer.Typer(help="Start, stop, back up and connect to the database.", no_args_is_help=True)
 app.add_typer(db, name="db")
 items = typer.Typer(
     help="Turn sentences into items, and have people review them.", no_args_is_help=True
@@ -28,10 +30,17 @@ items = typer.Typer(
 app.add_typer(items, name="items")
 
 StudyFile = Annotated[
-    str, typer.Argument(metavar="STUDY.toml", help="A study file, or starter, quick or masked.")
+    str,
+    typer.Argument(metavar="STUDY.toml", help="A study file, or starter, quick, masked or paper."),
 ]
-
-
+WorkerCount = Annotated[
+    str | None,
+    typer.Option(metavar="N|gpus", help="Compute on this many local Dask workers, or one per GPU."),
+]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Compute on the workers of this Dask scheduler."),
+]
 Force = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
 
 
@@ -42,18 +51,41 @@ class Format(StrEnum):
 
 
 @app.command()
-def run(study: StudyFile = "starter") -> None:
+def run(study: StudyFile = "starter", workers: WorkerCount = None, cluster: Cluster = None) -> None:
     """Run a study: compute what is missing, analyse it, and publish the results."""
     from flows.run import run_study
     from flows.study_file import find_study
+    from lake.database import open_lake
     from reporting.findings import write_findings
 
-    done = run_study(find_study(study))
-    write_findings(done.engine, done.study.name, sys.stdout)
+    try:
+        name = run_study(find_study(study), Workers(workers, cluster)).study.name
+    except UnfinishedError as error:
+        write_findings(open_lake(), error.study, sys.stdout)
+        raise
+    write_findings(open_lake(), name, sys.stdout)
 
 
 @app.command()
-def plan(study: StudyFile) -> None:
+def serve(
+    study: StudyFile,
+    cron: Annotated[str, typer.Option(metavar="EXPR", help='When to run, such as "0 3 * * *".')],
+    timezone: Annotated[str, typer.Option(help="The zone of those times.")] = "UTC",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="For Prefect's UI. 4200, if that is free.")
+    ] = None,
+    workers: WorkerCount = None,
+    cluster: Cluster = None,
+) -> None:
+    """Run a study on a schedule, through Prefect. Each run rereads the study and its files."""
+    from flows.serve import serve_study
+    from flows.study_file import find_study
+
+    serve_study(find_study(study), cron, timezone, port, Workers(workers, cluster))
+
+
+@app.command()
+def plan(study: StudyFile, cluster: Cluster = None) -> None:
     """Check a study, and show what is stored, what is missing and the tokens it will take."""
     from flows.orchestrator import set_defaults
     from flows.plan import dataset_table, make_plan, notes, work_table
@@ -61,7 +93,8 @@ def plan(study: StudyFile) -> None:
     from reporting.formats import write_table
 
     set_defaults()
-    planned = make_plan(find_study(study))
+    planned = make_plan(find_study(study), Workers(cluster=cluster).devices())
+    planned.check_someone_takes_part()
     write_table(dataset_table(planned), sys.stdout, f"Data sets of {planned.study.name}")
     if planned.models:
         write_table(work_table(planned), sys.stdout, "Judgments")
@@ -196,12 +229,32 @@ def url(
     print(libpq_url(open_reader(open_lake()) if readonly else open_lake()))
 
 
+@db.command()
+def backup(
+    file: Annotated[Path, typer.Argument(help="The file to write.")], force: Force = False
+) -> None:
+    """Write everything in the lake's database to one file."""
+    from lake.backup import backup
+    from lake.database import open_lake
+
+    backup(open_lake(), file, force=force)
+    print(f"The lake is saved in {file}")
+
+
+@db.command()
+def restore(file: Annotated[Path, typer.Argument(help="A file from `genlake db backup`.")]) -> None:
+    """Fill an empty lake from a backup."""
+    from lake.backup import restore
+    from lake.database import open_lake
+
+    restore(open_lake(), file)
+    print(f"The lake is restored from {file}")
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack an item's letters
-    log.addHandler(logging.StreamHandler())
-    log.setLevel(logging.INFO)
-    log.propagate = False
+    start_logging()
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is signal.SIG_DFL:  # nohup ignores SIGHUP
             signal.signal(ending, signal.default_int_handler)  # clean up as after Ctrl-C

@@ -9,10 +9,10 @@ from pathlib import Path
 from sqlalchemy import Engine
 
 from lake import settings
+from lake.database import libpq_environment
 from lake.errors import UserError
 from lake.publish import build_schema, drop_build
 from lake.queries import query
-from lake.writes import driver
 
 
 def build_marts(engine: Engine, study: str) -> None:
@@ -30,17 +30,30 @@ def build_marts(engine: Engine, study: str) -> None:
         "target-path": results.parent,
         "log-path": folder,
     }
-    command = [sys.executable, "-c", "from dbt.cli.main import cli; cli()", "build", "--quiet"]
-    finished = subprocess.run(
-        [*command, "--no-use-colors", *(f"--{name}={value}" for name, value in options.items())],
+    arguments = [f"--{name}={value}" for name, value in options.items()]
+    with subprocess.Popen(
+        [
+            sys.executable,
+            "-P",
+            "-m",
+            "flows.dbt_process",
+            "build",
+            "-q",
+            "--no-use-colors",
+            *arguments,
+        ],
         env=_environment(engine, study),
         cwd=folder,
-        capture_output=True,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         text=True,
-        check=False,
-    )
+        start_new_session=True,
+    ) as finished:
+        output = "".join(finished.stdout or ())
+        finished.wait()  # before its standard input is closed
     if finished.returncode:
-        details = _failed_tests(engine, results) or (finished.stdout + finished.stderr).strip()
+        details = _failed_tests(engine, results) or output.strip()
         raise UserError(
             f"dbt failed, so the earlier results of {study} stand. Its log is "
             f"{folder / 'dbt.log'}\n{details}"
@@ -48,16 +61,8 @@ def build_marts(engine: Engine, study: str) -> None:
 
 
 def _environment(engine: Engine, study: str) -> dict[str, str]:
-    """Our own connection's settings as libpq's variables, so that dbt connects just as we do."""
-    with engine.connect() as connection:
-        libpq = {
-            option.envvar.decode(): option.val.decode()
-            for option in driver(connection).pgconn.info
-            if option.envvar and option.val and option.val != option.compiled
-        }
-        info = driver(connection).info
-        libpq |= {"PGPORT": str(info.port), "PGDATABASE": info.dbname, "PGUSER": info.user}
-        libpq["DBT_ENV_SECRET_PASSWORD"] = info.password  # dbt keeps it out of its logs
+    libpq = libpq_environment(engine)
+    libpq["DBT_ENV_SECRET_PASSWORD"] = libpq["PGPASSWORD"]  # dbt keeps it out of its logs
     # The user's settings for their own dbt projects, such as a selection, are not meant for ours.
     inherited = {
         name: value

@@ -13,9 +13,11 @@ from prefect.cache_policies import NO_CACHE
 from analysis.bootstrap import Array
 from analysis.directions import fit_direction, random_direction, typical_distance
 from analysis.specifications import A
-from flows.batches import checkpoint_of, loaded, run_batches
+from flows.batches import run_batches
+from flows.held_model import checkpoint_of, held
 from flows.steering_design import Asked, Design, Place, designs
 from flows.study import Study
+from inference.errors import ModelError
 from inference.readings import mean_states
 from inference.spans import Span
 from inference.state_cache import StateCache
@@ -46,11 +48,12 @@ def capture_missing(run_id: int, rater: str, design: Design, wanted: Iterable[As
     run_batches(
         capture_batch, run_id, rater, [{a.prompt_id: len(a.stem) for a in lacking}], "states"
     )
+    if not all(cache.has(design.state_key(asked)) for asked in stems.values()):
+        raise ModelError("its hidden states are not in this lake's folder. Workers must share it")
 
 
-@task(cache_policy=NO_CACHE, task_run_name="capture-{rater}")
 def capture_batch(run_id: int, rater: str, prompt_ids: list[UUID]) -> None:
-    ids, local = set(prompt_ids), loaded(run_id, rater)
+    ids, local = set(prompt_ids), held(run_id, rater).local
     stems = {
         design.state_key(asked): (_cache(design), asked.stem)
         for design in designs_of(run_id, rater).values()

@@ -5,15 +5,14 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection
-
-from filelock import FileLock
 
 from lake import settings
 from lake.errors import UserError
 
 _HOST = "127.0.0.1"
+_USUAL_PORT = 4200
 _START_SECONDS = 300
 _DEFAULTS = {
     "DO_NOT_TRACK": "1",
@@ -37,8 +36,11 @@ def set_defaults() -> None:
 
 
 @contextmanager
-def prefect_server() -> Iterator[None]:
-    """A server for the length of a run, unless PREFECT_API_URL names one."""
+def prefect_server(*, scheduling: bool = False, port: int | None = None) -> Iterator[str | None]:
+    """Yields the address of a server of our own, or None if PREFECT_API_URL names one.
+
+    One for `scheduling` has Prefect's scheduler and UI too.
+    """
     from prefect.client.orchestration import get_client
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
@@ -50,42 +52,59 @@ def prefect_server() -> Iterator[None]:
                 raise UserError(
                     f"cannot reach the server of PREFECT_API_URL: {type(error).__name__}"
                 )
-        yield
+        yield None
         return
-    with _own_server() as url, temporary_settings({PREFECT_API_URL: url}):
+    listener = _listen(port) if scheduling else socket.create_server((_HOST, 0))
+    with _own_server(listener, scheduling) as url, temporary_settings({PREFECT_API_URL: url}):
         try:
-            yield
+            yield url
         finally:
             EventsWorker.drain_all(timeout=5)
             APILogWorker.drain_all(timeout=5)
 
 
+def _listen(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server((_HOST, _USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return socket.create_server((_HOST, 0))
+        raise UserError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from None
+
+
 @contextmanager
-def _own_server() -> Iterator[str]:
-    home = settings.home()
-    log_file = home / "prefect.log"
-    with ExitStack() as running:
-        with FileLock(home / "prefect.lock"):  # two servers would race to migrate their database
-            with socket.create_server((_HOST, 0)) as listener, log_file.open("a") as log:
-                port = listener.getsockname()[1]
-                process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "flows.prefect_server", str(listener.fileno())],
-                    stdin=subprocess.PIPE,
-                    stdout=log,
-                    stderr=log,
-                    pass_fds=[listener.fileno()],
-                    env={**os.environ, "PREFECT_SERVER_UI_ENABLED": "false"},
-                    start_new_session=True,
-                )
-            running.callback(_stop, process)
-            # The socket already listens, so this waits until the server answers or dies.
-            with closing(HTTPConnection(_HOST, port, timeout=_START_SECONDS)) as probe:
-                try:
-                    probe.request("GET", "/api/health")
-                    probe.getresponse()
-                except OSError:
-                    raise UserError(f"Prefect's server did not start. See {log_file}") from None
-        yield f"http://{_HOST}:{port}/api"
+def _own_server(listener: socket.socket, scheduling: bool) -> Iterator[str]:
+    home, port = settings.home(), listener.getsockname()[1]
+    log_file, site = home / "prefect.log", f"http://{_HOST}:{port}"
+    own = {
+        "PREFECT_SERVER_UI_ENABLED": str(scheduling),
+        "PREFECT_SERVER_UI_API_URL": "/api",
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "prefect-ui"),  # not in its own package
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": site,
+    }
+    arguments = [str(listener.fileno()), str(home / "prefect.lock")]
+    with listener, log_file.open("a") as log:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "flows.prefect_server", *arguments],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            pass_fds=[listener.fileno()],
+            env=os.environ | own,
+            start_new_session=True,
+        )
+    try:
+        # The socket already listens, so this waits until the server answers or dies.
+        with closing(HTTPConnection(_HOST, port, timeout=_START_SECONDS)) as probe:
+            try:
+                probe.request("GET", "/api/health")
+                probe.getresponse()
+            except OSError:
+                raise UserError(f"Prefect's server did not start. See {log_file}") from None
+        yield f"{site}/api"
+    finally:
+        _stop(process)
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

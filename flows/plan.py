@@ -1,13 +1,15 @@
 """Check a whole study, and work out every prompt that it needs. Nothing here takes long."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Engine
 
 from flows.datasets import built, read_datasets, reviewed
+from flows.hosted_plan import plan_hosted
+from flows.model_plan import ModelPlan
 from flows.study import Study
 from flows.study_file import read_study
 from inference.errors import ModelError
@@ -15,9 +17,6 @@ from lake.database import open_lake
 from lake.errors import UserError
 from lake.materials import Dataset
 from lake.queries import Result
-
-if TYPE_CHECKING:
-    from flows.model_plan import ModelPlan
 
 log = logging.getLogger("genlake")
 
@@ -30,11 +29,26 @@ class Plan:
     study: Study
     engine: Engine
     datasets: dict[str, Dataset]
-    models: "list[ModelPlan]"
+    models: list[ModelPlan]
+    unavailable: dict[str, str]
+    """The models that could not be planned, and why. The others run without them."""
+
+    def check_someone_takes_part(self) -> None:
+        reasons = dict(self.unavailable)
+        for model in self.models:
+            if model.unable and len(model.unable) == len(self.study.experiments_for(model.section)):
+                reasons[model.section.name] = next(iter(model.unable.values()))
+        raters = [model for model in self.study.models if model.rates]
+        if raters and all(model.name in reasons for model in raters):
+            lines = (f"model {m.name} ({m.id}): {reasons[m.name]}" for m in raters)
+            raise UserError(f"{self.path}: " + "\n".join(lines))
 
 
-def make_plan(path: Path) -> Plan:
-    """The cheapest checks come first: the files, then the database, then the models."""
+def make_plan(path: Path, devices: Sequence[str] | None = None) -> Plan:
+    """The cheapest checks come first: the files, then the database, then the models.
+
+    `devices` are those of the workers, if they are not this machine's.
+    """
     study = read_study(path)
     asked = {(question.name, question.wording) for question in study.asked_questions()}
     given = read_datasets(path, study)
@@ -45,27 +59,23 @@ def make_plan(path: Path) -> Plan:
     engine = open_lake()
     datasets = reviewed(engine, study, given, built(engine, study, given))
 
-    models = []
+    models: list[ModelPlan] = []
+    unavailable = {}
     for model in study.models:
-        from flows.model_plan import plan_model  # imports torch, which takes seconds
+        if model.is_hosted:
+            models.append(plan_hosted(engine, study, model, datasets))
+            continue
+        from flows.local_plan import plan_local  # imports torch, which takes seconds
 
         try:
-            models.append(plan_model(engine, study, model, path.parent, datasets))
+            models.append(plan_local(engine, study, model, path.parent, datasets, devices))
         except ModelError as error:
-            raise UserError(f"{path}: model {model.name} ({model.id}): {error}") from None
-    _check_someone_takes_part(path, study, models)
-    _warn_of_twins(models)
-    return Plan(path, study, engine, datasets, models)
+            unavailable[model.name] = str(error)
+    _warn_of_twins([model for model in models if not model.section.is_hosted])
+    return Plan(path, study, engine, datasets, models, unavailable)
 
 
-def _check_someone_takes_part(path: Path, study: Study, models: "list[ModelPlan]") -> None:
-    raters = [model for model in models if model.section.rates]
-    if raters and all(model.unable.keys() == set(study.experiments) for model in raters):
-        first, reason = raters[0].section, next(iter(raters[0].unable.values()))
-        raise UserError(f"{path}: model {first.name} ({first.id}): {reason}")
-
-
-def _warn_of_twins(models: "list[ModelPlan]") -> None:
+def _warn_of_twins(models: list[ModelPlan]) -> None:
     first_names: dict[object, str] = {}
     for model in models:
         name = model.section.name
@@ -115,6 +125,8 @@ def notes(plan: Plan) -> list[str]:
             lines.append(f"{name}: skips {what} for {count:,} item(s): {reason}")
         if cost:
             lines.append(f"{name}: {cost}")
-    if plan.models and not any(costs):
+    for name, reason in plan.unavailable.items():
+        lines.append(f"{name}: cannot run ({plan.study.model(name).id}): {reason}")
+    if plan.models and not any(costs) and not plan.unavailable:
         lines.append("Every judgment is stored, so no model needs to be loaded")
     return lines

@@ -9,12 +9,27 @@ import sys
 from threading import Thread
 
 import uvicorn
+from filelock import FileLock
 from prefect.server.api.server import create_app
+from prefect.settings import get_current_settings
+from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 
-def serve(listener: socket.socket) -> None:
-    app = create_app(ephemeral=True, final=True)
-    server = uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=2))
+class _Server(uvicorn.Server):
+    lock: FileLock
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        with self.lock:  # two servers would race to migrate their database
+            await super().startup(sockets)
+
+
+def serve(listener: socket.socket, lock: FileLock) -> None:
+    with lock:  # or to copy the UI's files
+        app = create_app(ephemeral=not get_current_settings().server.ui.enabled, final=True)
+    # A web page cannot reach it under a name of its own that resolves to loopback.
+    guarded = TrustedHostMiddleware(app, ["127.0.0.1", "localhost"])
+    server = _Server(uvicorn.Config(guarded, log_level="error", timeout_graceful_shutdown=2))
+    server.lock = lock
 
     def stop_with_the_run() -> None:
         sys.stdin.read()
@@ -25,4 +40,4 @@ def serve(listener: socket.socket) -> None:
 
 
 if __name__ == "__main__":
-    serve(socket.socket(fileno=int(sys.argv[1])))
+    serve(socket.socket(fileno=int(sys.argv[1])), FileLock(sys.argv[2]))

@@ -3,10 +3,8 @@
 from dataclasses import asdict
 from uuid import UUID
 
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-
-from flows.batches import loaded, run_batches
+from flows.batches import run_batches
+from flows.held_model import held
 from lake.database import open_lake
 from lake.probes import missing_probes, read_unmeasured, sizes
 from lake.runs import record_work
@@ -21,7 +19,6 @@ def measure_missing(study: str, run_id: int, rater: str) -> None:
     run_batches(measure_batch, run_id, rater, groups, "texts")
 
 
-@task(cache_policy=NO_CACHE, task_run_name="measure-{rater}")
 def measure_batch(run_id: int, rater: str, probe_ids: list[UUID]) -> None:
     from inference.readings import LocalReader
     from inference.spans import Span
@@ -31,7 +28,7 @@ def measure_batch(run_id: int, rater: str, probe_ids: list[UUID]) -> None:
         probes = read_unmeasured(connection, probe_ids)
     if not probes:
         return
-    reader = LocalReader(loaded(run_id, rater))
+    reader = LocalReader(held(run_id, rater).local)
     spans = [Span(tuple(p.token_ids), p.span_start, p.span_end) for p in probes]
     if probes[0].kind == "text":
         results = reader.score(spans)

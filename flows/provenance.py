@@ -40,7 +40,7 @@ def hardware(plan: Plan) -> dict[str, object]:
         "cores": os.cpu_count(),
         "memory_gb": round(psutil.virtual_memory().total / 2**30, 1),
     }
-    if plan.models:
+    if not all(model.section.is_hosted for model in plan.models):
         from inference.devices import accelerator_names
 
         found["accelerators"] = accelerator_names()

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from uuid import UUID
 
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-
-from flows.batches import loaded, run_batches
+from flows.batches import run_batches
+from flows.held_model import held
 from inference.scales import Scale
 from lake.database import open_lake
 from lake.prompts import missing_sizes, read_missing
@@ -23,7 +21,6 @@ def rate_missing(study: str, run_id: int, rater: str, purposes: Sequence[str]) -
     run_batches(rate_batch, run_id, rater, groups, "prompts")
 
 
-@task(cache_policy=NO_CACHE, task_run_name="rate-{rater}")
 def rate_batch(run_id: int, rater: str, prompt_ids: list[UUID]) -> None:
     from inference.ratings import LocalRater
 
@@ -32,7 +29,7 @@ def rate_batch(run_id: int, rater: str, prompt_ids: list[UUID]) -> None:
         prompts = read_missing(connection, prompt_ids)
     if not prompts:
         return
-    model = LocalRater(loaded(run_id, rater))
+    model = LocalRater(held(run_id, rater).local)
     decoding = prompts[0].decoding
     results = (model.reason if decoding.get("reasons_first") else model.rate)(
         [prompt.text for prompt in prompts],

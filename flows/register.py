@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import delete
+from sqlalchemy import Connection, delete
 from sqlalchemy.dialects.postgresql import insert
 
 from flows.plan import Plan
@@ -25,15 +25,19 @@ _OWN_TABLES = (
 )
 
 
+def register_name(connection: Connection, plan: Plan) -> None:
+    row = insert(studies.studies).values(name=plan.study.name, path=str(plan.path.resolve()))
+    connection.execute(
+        row.on_conflict_do_update(index_elements=["name"], set_={"path": row.excluded.path})
+    )
+
+
 def register_study(plan: Plan) -> None:
     """Store what is new, and replace the study's own rows, all or nothing."""
     study = plan.study.name
     with plan.engine.begin() as connection:
         lock_transaction(connection, "genlake materials")
-        row = insert(studies.studies).values(name=study, path=str(plan.path.resolve()))
-        connection.execute(
-            row.on_conflict_do_update(index_elements=["name"], set_={"path": row.excluded.path})
-        )
+        register_name(connection, plan)
         for table in _OWN_TABLES:
             connection.execute(delete(table).where(table.c.study == study))
 
@@ -93,7 +97,7 @@ def register_models(plan: Plan, run_id: int) -> None:
             "run_id": run_id,
             "rater": model.section.name,
             "rater_id": model.rater.id,
-            "source": model.checkpoint.id,
+            "source": model.rater.model,
             "device": model.device,
             "batch_tokens": model.batch_tokens,
             "prompts_missing": len(model.missing) + len(model.missing_probes),

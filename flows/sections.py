@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -93,38 +93,6 @@ class DatasetSection(Section):
             self.scale if isinstance(self.scale, dict) else dict.fromkeys(questions, self.scale)
         )
         return {name: (ends[0], ends[1]) for name, ends in listed.items() if ends}
-
-
-class ModelSection(Section):
-    name: Name = Field(description="Its name in the results: the `rater` column.")
-    id: Text = Field(description="A name on the Hugging Face Hub, or a folder.")
-    backend: Literal["local"] = Field("local", description="How it is run.")
-    group: Name | None = Field(None, description="Models of one group get mean ratings.")
-    rates: bool = Field(True, description="False for a model that is only the judge of the items.")
-    revision: Text | None = Field(
-        None, description="A branch, tag or commit on the Hub. The default is the latest `main`."
-    )
-    dtype: Literal["auto", "float32", "bfloat16", "float16"] = Field(
-        "auto", description="`auto` is float32 on a CPU or for a masked model, else bfloat16."
-    )
-    device: Text = Field(
-        "auto",
-        description="`cpu`, `mps`, `cuda:N` for one card, or `cuda` to spread over all cards. "
-        "`auto` prefers `cuda`, then `mps`.",
-    )
-    max_reply_tokens: int = Field(16, ge=1, le=512, description="Where a reply is cut off.")
-    batch_tokens: int | None = Field(
-        None,
-        ge=1,
-        description="Tokens per batch. The default is 16,384 on CUDA and 4,096 elsewhere.",
-    )
-
-    @field_validator("name")
-    @classmethod
-    def _not_human(cls, name: str) -> str:
-        if name.lower() == "human":
-            raise ValueError("human is the name of people's ratings; choose another")
-        return name
 
 
 class QuestionSection(Section):

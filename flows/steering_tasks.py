@@ -1,33 +1,28 @@
 """Steer a model in three steps: the directions, the sweep, and the trials at its peaks."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 from uuid import UUID
 
 import numpy as np
 import torch
-from prefect import task
-from prefect.cache_policies import NO_CACHE
 from sqlalchemy import delete
 
 from analysis.specifications import A
-from flows.batches import batches, loaded, run_batches
+from flows.batches import batches, run_batches
 from flows.direction_tasks import capture_missing, designs_of, fit_layer, read_states
+from flows.held_model import held
 from flows.steering_design import Design
 from flows.steering_plan import Progress, read_progress
 from inference.pushed_scorers import Push
 from inference.scales import Scale
-from inference.steering import Steerer
 from lake.database import open_lake
 from lake.runs import models_of, record_work
 from lake.steering import read_directions, read_unanswered
 from lake.tables import steering
 from lake.writes import copy_rows, insert_new
-
-log = logging.getLogger("genlake")
 
 
 def steer_missing(study: str, run_id: int, rater: str) -> None:
@@ -35,7 +30,6 @@ def steer_missing(study: str, run_id: int, rater: str) -> None:
         for design in designs_of(run_id, rater).values():
             _steer(study, run_id, rater, design)
     finally:
-        _steerer.cache_clear()
         designs_of.cache_clear()
 
 
@@ -128,7 +122,6 @@ def _groups(progress: Progress, batch_tokens: int) -> list[dict[UUID, int]]:
     return groups
 
 
-@task(cache_policy=NO_CACHE, task_run_name="steer-{rater}")
 def steer_batch(run_id: int, rater: str, push_ids: list[UUID]) -> None:
     engine = open_lake()
     with engine.connect() as connection:
@@ -136,7 +129,7 @@ def steer_batch(run_id: int, rater: str, push_ids: list[UUID]) -> None:
         directions = read_directions(connection, {row.direction_id for row in rows})
     if not rows:
         return
-    steerer = _steerer(run_id, rater)
+    steerer = held(run_id, rater).steerer
     texts = list({row.text for row in rows})
     prompts = dict(zip(texts, map(tuple, steerer.local.text.encode(texts)), strict=True))
     vectors = {key: torch.tensor(direction.vector) for key, direction in directions.items()}
@@ -159,12 +152,3 @@ def steer_batch(run_id: int, rater: str, push_ids: list[UUID]) -> None:
     with engine.begin() as connection:
         insert_new(connection, steering.steered_judgments, answers)
         record_work(connection, run_id, rater, tokens, path)
-
-
-@lru_cache(maxsize=1)
-def _steerer(run_id: int, rater: str) -> Steerer:
-    steerer = Steerer(loaded(run_id, rater))
-    if steerer.hooked_because:
-        notice = "%s is steered with a plain hook, which is much slower: %s"
-        log.warning(notice, rater, steerer.hooked_because)
-    return steerer

@@ -1,15 +1,15 @@
 """What a study file may say, and what it comes to."""
 
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
 from analysis import specifications
 from analysis.specifications import Regression
 from flows.experiment_sections import ExplanationsSection, MaskedSection, SteeringSection
+from flows.model_section import Experiment, ModelSection
 from flows.sections import (
     DatasetSection,
-    ModelSection,
     Name,
     QuestionSection,
     RegressionSection,
@@ -28,9 +28,7 @@ from lake.materials import Question
 
 class Study(Section):
     name: Name = Field(description="The `study` column. A run replaces the results of that name.")
-    experiments: list[Literal["ratings", "explanations", "surprisal", "masked", "steering"]] = (
-        Field(["ratings"], min_length=1, description="What to run.")
-    )
+    experiments: list[Experiment] = Field(["ratings"], min_length=1, description="What to run.")
     questions: list[str] | None = Field(
         None,
         min_length=1,
@@ -72,6 +70,8 @@ class Study(Section):
         if self.judge and self.judge not in models:
             raise ValueError(f"judge: no model has the name {self.judge}")
         for model in self.models:
+            if others := set(model.experiments or []) - set(self.experiments):
+                raise ValueError(f"model {model.name}: {min(others)} is not in `experiments`")
             if not model.rates and model.name != self.judge:
                 raise ValueError(f"model {model.name} neither rates nor is the `judge`")
         return self
@@ -119,6 +119,12 @@ class Study(Section):
 
     def asked_questions(self) -> list[Question]:
         return list(dict.fromkeys(q for each in self.questions_by_wording().values() for q in each))
+
+    def model(self, name: str) -> ModelSection:
+        return next(model for model in self.models if model.name == name)
+
+    def experiments_for(self, model: ModelSection) -> list[str]:
+        return list(model.experiments or self.experiments) if model.rates else []
 
     def questions_for(
         self, model: ModelSection, experiments: list[str]

@@ -1,22 +1,29 @@
 """Where a model runs, and in what precision."""
 
-from collections.abc import Iterator
+import gc
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import torch
 
-from inference.errors import ModelError
+from inference.errors import ModelError, OutOfMemoryError
+
+_NO_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")
 
 
-def choose_device(asked: str = "auto") -> str:
-    """`cpu`, `mps`, `cuda:N` for one card, or `cuda` for as many cards as the model needs."""
+def present_devices() -> list[str]:
+    """`cuda` for as many cards as a model needs, `cuda:N` for one, `mps` and `cpu`. Best first."""
     cards = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    present = [
+    return [
         *(["cuda"] if cards else []),
         *(f"cuda:{card}" for card in range(cards)),
         *(["mps"] if torch.backends.mps.is_available() else []),
         "cpu",
     ]
+
+
+def choose_device(asked: str = "auto", present: Sequence[str] | None = None) -> str:
+    present = present or present_devices()
     if asked == "auto":
         return present[0]
     if asked not in present:
@@ -39,8 +46,17 @@ def default_batch_tokens(device: str) -> int:
 def minding_memory() -> Iterator[None]:
     try:
         yield
-    except torch.OutOfMemoryError:
-        raise ModelError("it ran out of memory. Give it a lower `batch_tokens`") from None
+    except (RuntimeError, MemoryError) as error:
+        # Only CUDA's allocator has an error of its own.
+        certain = isinstance(error, torch.OutOfMemoryError | MemoryError)
+        if not (certain or any(words in str(error) for words in _NO_MEMORY)):
+            raise
+        raise OutOfMemoryError("it ran out of memory") from None
+
+
+def free_memory() -> None:
+    gc.collect()
+    torch.cuda.empty_cache()
 
 
 def accelerator_names() -> list[str]:

@@ -1,23 +1,13 @@
 """A reply in which a model reasons before it rates: generated in batches, and its rating read."""
 
-import re
 from collections.abc import Sequence
 
 from inference.devices import minding_memory
 from inference.judgments import NOT_FINITE, Judgment
 from inference.local_model import LocalModel
-from inference.replies import Written, parse_reply
+from inference.replies import final_rating
 from inference.scales import Scale
 from inference.walk import Branch
-
-_ALONE = r"([^\w\n]*\d+[*)]*)"
-"""A number on a line of its own. With a full stop, it would be an item of a list."""
-_ANSWERS = re.compile(
-    rf"\brating\W{{0,3}}:(?=[* ]*([+\-−–(\[]*\d.*))"
-    rf"|\b(?:rating|answer)\W{{0,3}}:(?:([^\w\n]*\d+)\W*?$|[*\s]*^{_ALONE}$)"
-    rf"|^{_ALONE}\Z",
-    re.IGNORECASE | re.MULTILINE,
-)
 
 
 def reasoned_judgments(
@@ -56,14 +46,3 @@ def _judge(local: LocalModel, tokens: Branch, ending: str, scale: Scale) -> Judg
     reply = str(local.chat.tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False))
     written = final_rating(reply, scale, cut_off=ending == "length")
     return Judgment(reply, ending, *written, expected_reason="the reply reasons first")
-
-
-def final_rating(reply: str, scale: Scale, *, cut_off: bool = False) -> Written:
-    """The number after "Rating:", or alone on the last line. A reply that was cut off has none."""
-    if cut_off:
-        return Written(None, "cut off")
-    text = reply.rpartition("</think>")[2].strip()
-    answers = [parse_reply("".join(found), scale) for found in _ANSWERS.findall(text)]
-    if len({answer.rating for answer in answers} - {None}) > 1:
-        return Written(None, "several numbers")
-    return answers[-1] if answers else Written(None, "no answer line")

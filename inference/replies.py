@@ -20,6 +20,15 @@ _UNSETTLED = re.compile(r"[\W_]*|\W*(?:or|to|and)\W*|\s*[=:(\"][^\n]*")
 """Text after a number that a range or the rest of the scale might have followed."""
 _THINKING = re.compile(r"\s*(?:<think>|\[THINK\]|<\|channel\|>)")
 
+_ALONE = r"([^\w\n]*\d+[*)]*)"
+"""A number on a line of its own. With a full stop, it would be an item of a list."""
+_ANSWERS = re.compile(
+    rf"\brating\W{{0,3}}:(?=[* ]*([+\-−–(\[]*\d.*))"
+    rf"|\b(?:rating|answer)\W{{0,3}}:(?:([^\w\n]*\d+)\W*?$|[*\s]*^{_ALONE}$)"
+    rf"|^{_ALONE}\Z",
+    re.IGNORECASE | re.MULTILINE,
+)
+
 
 class Written(NamedTuple):
     rating: int | None
@@ -52,3 +61,14 @@ def parse_reply(reply: str, scale: Scale, *, cut_off: bool = False) -> Written:
     if len(whole) > 6 or int(whole) not in scale.values:
         return Written(None, "off the scale")
     return Written(int(whole))
+
+
+def final_rating(reply: str, scale: Scale, *, cut_off: bool = False) -> Written:
+    """The number after "Rating:", or alone on the last line. A reply that was cut off has none."""
+    if cut_off:
+        return Written(None, "cut off")
+    text = reply.rpartition("</think>")[2].strip()
+    answers = [parse_reply("".join(found), scale) for found in _ANSWERS.findall(text)]
+    if len({answer.rating for answer in answers} - {None}) > 1:
+        return Written(None, "several numbers")
+    return answers[-1] if answers else Written(None, "no answer line")

@@ -11,6 +11,15 @@ class Scale(NamedTuple):
     def values(self) -> range:
         return range(self.low, self.high + 1)
 
+    def spellings(self) -> dict[bytes, int]:
+        """Every way of writing an answer, the lowest answer first."""
+        return {
+            f"{space}{sign}{abs(value)}".encode(): value
+            for value in self.values
+            for sign in (("-", "−") if value < 0 else ("", "+"))
+            for space in ("", " ")
+        }
+
     @property
     def tolerance(self) -> float:
         """How far an expected rating may lie from that of an exhaustive walk."""

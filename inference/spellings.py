@@ -56,13 +56,10 @@ def find_answer_tokens(tokenizer: PreTrainedTokenizerBase) -> AnswerTokens:
 def spell(scale: Scale, texts: Sequence[bytes]) -> Prefix:
     """The empty prefix, from which every spelling of the scale in `texts` can be reached."""
     prefixes: dict[bytes, Prefix] = {}
-    for value in scale.values:
-        for sign in ("-", "−") if value < 0 else ("", "+"):
-            for space in ("", " "):
-                spelling = f"{space}{sign}{abs(value)}".encode()
-                for end in range(len(spelling) + 1):
-                    prefixes.setdefault(spelling[:end], Prefix(value, value)).highest = value
-                prefixes[spelling].value = value
+    for spelling, value in scale.spellings().items():
+        for end in range(len(spelling) + 1):
+            prefixes.setdefault(spelling[:end], Prefix(value, value)).highest = value
+        prefixes[spelling].value = value
 
     for start, prefix in prefixes.items():
         for token, text in enumerate(texts):

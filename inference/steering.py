@@ -36,6 +36,15 @@ class Steerer:
 
         The unpushed prompts are kept for the next batch, so put a prompt's batches in a row.
         """
+        try:
+            return self._steer(pushes, scale, max_reply_tokens)
+        except BaseException:
+            self._baseline = None  # a pass that broke off has left it half extended
+            raise
+
+    def _steer(
+        self, pushes: Sequence[Push], scale: Scale, max_reply_tokens: int
+    ) -> tuple[list[Judgment], int]:
         prompts = list(dict.fromkeys(push.prompt for push in pushes))
         if self._baseline and not self._baseline.row_of.keys() >= set(prompts):
             self._baseline = None

@@ -9,6 +9,7 @@ from sqlalchemy.exc import ArgumentError, OperationalError
 from lake import server, settings
 from lake.errors import UserError
 from lake.migrate import migrate
+from lake.writes import driver
 
 _OPTIONS = {"connect_timeout": "10", "application_name": "genlake", "client_encoding": "utf8"}
 
@@ -16,7 +17,7 @@ _OPTIONS = {"connect_timeout": "10", "application_name": "genlake", "client_enco
 def open_lake() -> Engine:
     """The lake as its owner. Starts the embedded server, unless the user has their own."""
     own = settings.database_url()
-    return _open(_parse(own) if own else server.start())
+    return _open(_parse(own) if own else server.address())
 
 
 @cache
@@ -46,6 +47,23 @@ def libpq_url(engine: Engine) -> str:
     return (
         url.set(drivername="postgresql").render_as_string(hide_password=False).replace(" ", "%20")
     )
+
+
+def libpq_environment(engine: Engine) -> dict[str, str]:
+    """Our own connection's settings as variables, so that other programs connect just as we do."""
+    with engine.connect() as connection:
+        db = driver(connection)
+        changed = {
+            option.envvar.decode(): option.val.decode()
+            for option in db.pgconn.info
+            if option.envvar and option.val and option.val != option.compiled
+        }
+        return changed | {
+            "PGPORT": str(db.info.port),
+            "PGDATABASE": db.info.dbname,
+            "PGUSER": db.info.user,
+            "PGPASSWORD": db.info.password,
+        }
 
 
 def _parse(text: str) -> URL:

@@ -38,7 +38,7 @@ def migrate(connection: Connection) -> None:
         version = _version(connection)
         if version is None:
             _make_schemas(connection)
-        elif version not in {script.revision for script in history.walk_revisions()}:
+        elif not is_known(version):
             raise UserError("this lake was written by a newer genlake. Upgrade genlake to open it")
         if version != history.get_current_head():
             command.upgrade(config, "head")
@@ -47,6 +47,11 @@ def migrate(connection: Connection) -> None:
             cause = error.orig.diag.message_primary
             raise UserError(f"cannot set up the lake's tables: {cause}") from None
         raise
+
+
+def is_known(version: str) -> bool:
+    history = ScriptDirectory(settings.bundled("migrations"))
+    return version in {script.revision for script in history.walk_revisions()}
 
 
 def _version(connection: Connection) -> str | None:

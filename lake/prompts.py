@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Connection, Row, exists, select
+from sqlalchemy import Connection, Row, exists, func, select
 
 from lake.queries import among
+from lake.tables.hosted import requests
 from lake.tables.observations import judgments, prompts
 from lake.tables.studies import trials
 from lake.writes import content_id
@@ -42,7 +43,7 @@ _BY_TEXT = prompts.c.text.collate("C")  # puts prompts that start alike side by 
 def size(prompt: Prompt | Row[Any]) -> int:
     """What a prompt costs: its tokens, and its reasoning or about one for each possible answer."""
     if prompt.decoding.get("reasons_first"):
-        return int(prompt.tokens + prompt.decoding["max_reply_tokens"])
+        return int(prompt.tokens + prompt.decoding.get("max_reply_tokens", 0))
     return int(prompt.tokens + min(prompt.scale_high - prompt.scale_low + 1, 100))
 
 
@@ -64,3 +65,15 @@ def read_missing(connection: Connection, ids: Sequence[UUID]) -> list[Prompt]:
     query = select(*(prompts.c[field.name] for field in fields(Prompt)))
     query = query.where(among(prompts.c.id, ids), _UNANSWERED).order_by(_BY_TEXT)
     return [Prompt(**row) for row in connection.execute(query).mappings()]
+
+
+def least_tried(
+    connection: Connection, study: str, rater: str, purposes: Sequence[str]
+) -> list[Row[Any]]:
+    """A hosted model's unanswered prompts, so that those which always fail hold up no others."""
+    wanted = select(trials.c.prompt_id).filter_by(study=study, rater=rater)
+    tried = select(func.count()).where(requests.c.prompt_id == prompts.c.id).scalar_subquery()
+    query = select(prompts).where(
+        prompts.c.id.in_(wanted.where(trials.c.purpose.in_(purposes))), _UNANSWERED
+    )
+    return list(connection.execute(query.order_by(tried, _BY_TEXT)))

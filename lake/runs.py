@@ -2,19 +2,33 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, insert, select, update
+from sqlalchemy import Connection, Row, func, insert, select, text, update
 
+from lake.errors import UserError
 from lake.tables.materials import raters
-from lake.tables.runs import run_raters, runs
+from lake.tables.runs import run_failures, run_raters, runs
+from lake.writes import insert_one
+
+IS_ALIVE = """
+    status = 'running'
+    and exists (select from pg_locks where locktype = 'advisory' and granted and pid = backend_pid)
+"""
+"""A killed run cannot say so itself, but its connection, and the lock held by that, are gone."""
+
+
+class RunLostError(UserError):
+    """Another run of the study may have begun, so this one must write no more."""
 
 
 @contextmanager
 def record_run(lock: Connection, study: str, **details: Any) -> Iterator[int]:
     """Open a run and close it with its outcome. `lock` is the connection of `lock_study`."""
-    # We hold the study's lock, so a run that still looks alive was killed.
-    killed = update(runs).where(runs.c.study == study, runs.c.status == "running")
+    # We hold the study's lock, so a run of it that still looks alive was killed.
+    dead = (runs.c.study == study) | text(f"not ({IS_ALIVE})")
+    killed = update(runs).where(dead, runs.c.status == "running")
     lock.execute(killed.values(status="interrupted"))
     start = insert(runs).values(
         study=study, status="running", backend_pid=func.pg_backend_pid(), **details
@@ -33,13 +47,37 @@ def record_run(lock: Connection, study: str, **details: Any) -> Iterator[int]:
             connection.execute(end.values(status=status, error=error, finished_at=func.now()))
 
 
+def check_alive(connection: Connection, run_id: int) -> datetime:
+    """Returns when the run began, which tells it from a run of that number in another lake."""
+    query = select(runs.c.started_at).where(runs.c.id == run_id, text(IS_ALIVE))
+    started: datetime | None = connection.scalar(query)
+    if started is None:
+        raise RunLostError(
+            "the run's connection to the database was cut, or a worker uses another database. "
+            "Finished batches are kept"
+        )
+    return started
+
+
+def record_failure(connection: Connection, run_id: int, rater: str, error: str) -> None:
+    models = settings_of(connection, run_id)["models"]
+    group = next(model.get("group") for model in models if model["name"] == rater)
+    row = {"run_id": run_id, "rater": rater, "rater_group": group, "error": error}
+    insert_one(connection, run_failures, row)
+
+
+def failures_of(connection: Connection, run_id: int) -> dict[str, str]:
+    query = select(run_failures).filter_by(run_id=run_id).order_by(run_failures.c.rater)
+    return {row.rater: row.error for row in connection.execute(query)}
+
+
 def settings_of(connection: Connection, run_id: int) -> Any:
     return connection.scalar(select(runs.c.settings).where(runs.c.id == run_id))
 
 
 def models_of(connection: Connection, run_id: int) -> dict[str, Row[Any]]:
     """How to load each model of a run, by its name in the study."""
-    query = select(run_raters, raters.c.revision, raters.c.dtype).join(raters)
+    query = select(run_raters, raters.c.backend, raters.c.revision, raters.c.dtype).join(raters)
     query = query.where(run_raters.c.run_id == run_id).order_by(run_raters.c.rater)
     return {row.rater: row for row in connection.execute(query)}
 

@@ -7,7 +7,9 @@ import secrets
 import shutil
 import socket
 import subprocess
+import time
 import zlib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,18 @@ log = logging.getLogger("genlake")
 
 _HOST = "127.0.0.1"
 _NAME = "genlake"
+_START_TRIES = 20
 _PORTS = range(20_000, 32_000)  # below those that systems hand to outgoing connections
+
+
+def address() -> URL:
+    """Starts the server at a process's first call only: a run must not outlive its server."""
+    return _started(settings.home_path())
+
+
+@cache
+def _started(_home: Path) -> URL:
+    return start()
 
 
 def start() -> URL:
@@ -36,7 +49,8 @@ def start() -> URL:
         )
         if not _data(home).exists():
             _create(home, server["password"])
-        if not _is_running(home):
+        # After a crash, pg_ctl may mistake another process for the server.
+        if _is_free(server["port"]) or not _is_running(home):
             _launch(home, server["port"])
     return URL.create("postgresql", _NAME, server["password"], _HOST, server["port"], _NAME)
 
@@ -44,6 +58,7 @@ def start() -> URL:
 def stop() -> bool:
     """Stop the server. False if it was not running."""
     home = settings.home_path()
+    _started.cache_clear()
     if not (home / "server.json").exists():
         return False
     with FileLock(home / "server.lock"):
@@ -92,7 +107,12 @@ def _launch(home: Path, port: int) -> None:
             f"or change the port in {home / 'server.json'}"
         )
     log_file = _data(home).parent / "postgres.log"
-    started = _run(home, "pg_ctl", "start", "--wait", f"--log={log_file}", f"--options=-p {port}")
+    for _ in range(_START_TRIES):
+        started = _run(home, "pg_ctl", "start", "-w", f"--log={log_file}", f"--options=-p {port}")
+        # A killed server leaves this file, and processes that take a moment to notice.
+        if not started.returncode or "another server might be running" not in started.stderr:
+            break
+        time.sleep(1)
     _check(started, f"start (see {log_file})")
     log.info(
         "Started Postgres on %s:%d. It stays up for SQL and BI tools until `genlake db stop`",

@@ -12,6 +12,7 @@ import psycopg
 from psycopg.sql import SQL, Identifier
 from psycopg.types.json import Jsonb
 from sqlalchemy import Connection, Table
+from sqlalchemy.dialects.postgresql import insert
 
 Row = Mapping[str, Any]
 
@@ -42,12 +43,18 @@ def insert_new(connection: Connection, table: Table, rows: Iterable[Row]) -> Non
     )
     _copy(connection, Identifier("pg_temp", "incoming"), table, rows)
     # In key order, so that two writers of the same rows cannot deadlock.
-    insert = SQL(
+    statement = SQL(
         "insert into {table} ({columns}) select * from pg_temp.incoming order by {key} "
         "on conflict do nothing; drop table pg_temp.incoming"
     )
     key = SQL(", ").join(Identifier(column.name) for column in table.primary_key)
-    db.execute(insert.format(key=key, **names))
+    db.execute(statement.format(key=key, **names))
+
+
+def insert_one(connection: Connection, table: Table, row: Row) -> None:
+    """The same for a single row."""
+    values = {name: _storable(row.get(name)) for name in _columns(table)}
+    connection.execute(insert(table).values(values).on_conflict_do_nothing())
 
 
 def _name(table: Table) -> Identifier:

@@ -5,6 +5,7 @@ from typing import TextIO
 from sqlalchemy import Engine
 
 from lake.queries import query
+from lake.runs import IS_ALIVE
 from reporting.formats import write_table
 
 _STUDIES = """
@@ -29,16 +30,11 @@ _STUDIES = """
     order by 1, 2
 """
 
-# A killed run cannot say so itself, but its connection, and the lock held by that, are gone.
-_RUNS = """
+_RUNS = f"""
     select
         id as run, study,
-        case
-            when status = 'running' and not exists (
-                select from pg_locks where locktype = 'advisory' and granted and pid = backend_pid
-            ) then 'interrupted'
-            else status
-        end as status,
+        case when status = 'running' and not ({IS_ALIVE}) then 'interrupted' else status end
+            as status,
         to_char(started_at at time zone 'UTC', 'YYYY-MM-DD HH24:MI') as "started (UTC)",
         date_trunc('second', finished_at - started_at) as took,
         (select count(*) from core.judgments where run_id = runs.id)
@@ -50,6 +46,25 @@ _RUNS = """
     limit 20
 """
 
+_FAILURES = """
+    select study, rater, run_id as run, run_failures.error
+    from core.run_failures join core.runs on id = run_id
+    where run_id in (select max(id) from core.runs group by study)
+    order by study, rater
+"""
+
+_REQUESTS = """
+    select
+        model, string_agg(distinct served_model, ', ') as "served as",
+        sum(attempts) as requests, count(error) as failed,
+        sum(prompt_tokens) as "prompt tokens", sum(reply_tokens) as "reply tokens"
+    from core.requests
+    join core.prompts on prompts.id = prompt_id
+    join core.raters on raters.id = rater_id
+    group by raters.id
+    order by model
+"""
+
 
 def write_status(engine: Engine, out: TextIO) -> None:
     studies = query(engine, _STUDIES)
@@ -58,3 +73,9 @@ def write_status(engine: Engine, out: TextIO) -> None:
         return
     write_table(studies, out, "Judgments by study")
     write_table(query(engine, _RUNS), out, "Latest runs")
+    for title, statement in (
+        ("Models that did not finish", _FAILURES),
+        ("Hosted models", _REQUESTS),
+    ):
+        if (result := query(engine, statement)).rows:
+            write_table(result, out, title)

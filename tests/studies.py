@@ -20,10 +20,20 @@ def write_study(
     text = f'name = "{name}"\n{top}\n[[datasets]]\nname = "mine"\npath = "{name}.csv"\n{dataset}\n'
     for model in models:
         keys = {"name": "tiny", "max_reply_tokens": 2, **model, "id": str(model["id"])}
-        text += "[[models]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in keys.items())
+        text += "[[models]]\n" + "".join(f"{k} = {_toml(v)}\n" for k, v in keys.items())
     path = folder / f"{name}.toml"
     path.write_text(text + tail)
     return path
+
+
+def _toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{k} = {_toml(v)}" for k, v in value.items()) + "}"
+    return json.dumps(value)
+
+
+def numbered(count):
+    return "sentence\n" + "".join(f"Things do {number}.\n" for number in range(count))
 
 
 def genlake(*arguments):

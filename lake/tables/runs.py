@@ -49,3 +49,13 @@ run_raters = Table(
     optional("engine_reason", Text, "Why it took the plain path."),
     comment="One row per model of a run.",
 )
+
+run_failures = Table(
+    "run_failures",
+    metadata,
+    key("run_id", ForeignKey("runs.id"), "The run."),
+    key("rater", Text, "The study's name for the model."),
+    optional("rater_group", Text, "Its group."),
+    required("error", Text, "Why it did not finish."),
+    comment="One row per model that did not finish its part of a run.",
+)

@@ -145,12 +145,12 @@ def hub(monkeypatch):
         ("./absent", "there is no folder"),
     ],
 )
-def test_a_bad_model_is_reported_before_a_good_one_runs(
-    engine, tiny_folder, tmp_path, model, words
-):
-    path = write_study(tmp_path, models=[{"id": tiny_folder}, {"name": "bad", "id": model}])
+def test_a_study_whose_only_model_is_bad_ends_at_once(engine, tmp_path, model, words):
+    path = write_study(tmp_path, models=[{"name": "bad", "id": model}])
     assert_one_message(genlake("run", path), "ducks.toml", f"model bad ({model})", words)
-    assert not query(engine, "select from core.runs").rows
+    [(status, error)] = query(engine, "select status, error from core.runs").rows
+    assert (status, words in error) == ("failed", True)
+    assert not query(engine, "select from core.study_datasets").rows
 
 
 def test_plan_counts_the_work_and_does_none(engine, tiny_folder, tmp_path):

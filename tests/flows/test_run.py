@@ -2,14 +2,17 @@ import io
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import psycopg
 import pytest
+import torch
 
 from flows.plan import make_plan, notes, work_table
 from flows.run import run_study
 from inference.errors import ModelError
 from inference.ratings import LocalRater
 from inference.scales import Scale
+from inference.scorers import TreeScorer
 from lake.database import libpq_url
 from lake.errors import UserError
 from lake.locks import lock_study
@@ -123,7 +126,7 @@ def test_only_what_decides_an_answer_makes_it_missing(ran, tiny_folder, tmp_path
     assert missing(save_tiny(tmp_path / "other", template="Hi" + TEMPLATE)) == 10
     assert missing(models=[{"id": tiny_folder, "dtype": "bfloat16"}]) == 10
     assert missing(models=[{"id": tiny_folder, "max_reply_tokens": 3}]) == 10
-    monkeypatch.setattr("flows.prompt_plan.MEASURE_VERSION", 99)
+    monkeypatch.setattr("flows.local_plan.MEASURE_VERSION", 99)
     assert missing() == 10
 
 
@@ -156,6 +159,23 @@ def test_a_failed_run_keeps_its_batches_and_the_next_does_the_rest(
         ("failed",),
         ("completed",),
     ]
+
+
+def test_batches_shrink_until_they_fit_in_memory(ran, engine, module_engine, monkeypatch):
+    forward, sizes = TreeScorer.extend, []
+
+    def small_card(self, requests):
+        sizes.append(len(self._prompts))
+        if len(self._prompts) > 3:
+            raise torch.OutOfMemoryError
+        return forward(self, requests)
+
+    monkeypatch.setattr(TreeScorer, "extend", small_card)
+    run_study(ran)
+    assert [size for size in sizes if size > 3] == [10, 5]
+    stored = "select expected_rating from core.judgments order by prompt_id"
+    shrunk, whole = (np.array(query(each, stored).rows) for each in (engine, module_engine))
+    assert shrunk == pytest.approx(whole, abs=1e-4)
 
 
 def test_a_run_whose_process_is_gone_does_not_show_as_running(ran, module_engine):

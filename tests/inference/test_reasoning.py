@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inference.ratings import LocalRater
-from inference.reasoning import final_rating
+from inference.replies import final_rating
 from inference.scales import Scale
 from tests.inference import oracle
 from tests.tiny_models import ARCHITECTURES, reference, tiny_local

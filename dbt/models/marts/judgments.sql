@@ -31,7 +31,9 @@ answers as (
         modal_rating,
         distribution,
         prompt_id,
-        null::bigint as participants
+        null::bigint as participants,
+        served_model,
+        is_missing
     from trials
     union all
     select
@@ -53,7 +55,9 @@ answers as (
         null as modal_rating,
         null as distribution,
         null as prompt_id,
-        nullif(count(distinct human_ratings.participant), 0) as participants
+        nullif(count(distinct human_ratings.participant), 0) as participants,
+        null as served_model,
+        false as is_missing
     from human_ratings
     inner join items
         on human_ratings.dataset = items.dataset and human_ratings.item_id = items.item_id
@@ -81,7 +85,9 @@ select
     questions.scale_low,
     questions.scale_high,
     answers.prompt_id,
-    answers.participants
+    answers.participants,
+    answers.served_model,
+    answers.is_missing
 from answers
 inner join items on answers.dataset = items.dataset and answers.item_id = items.item_id
 inner join questions on answers.question_id = questions.question_id

@@ -63,3 +63,7 @@ models:
         description: The row of core.prompts, which holds the exact text. NULL if nothing was asked.
       - name: participants
         description: How many people are behind a human mean. NULL if the data set gives only means.
+      - name: served_model
+        description: For a hosted model, the version that the server says it ran.
+      - name: is_missing
+        description: Whether it is still to be computed, because its request or its model failed.

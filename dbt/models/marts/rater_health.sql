@@ -7,6 +7,8 @@ with judgments as (
         wording,
         written_rating,
         valid_mass,
+        served_model,
+        is_missing,
         expected_rating / (scale_high - scale_low) as expected_share,
         {{ types_of('generic_type') }} as generic_type
     from {{ ref('judgments') }}
@@ -35,7 +37,11 @@ summaries as (
         wording,
         generic_type,
         count(*) as n_asked,
-        count(written_rating)::double precision / count(*) as parse_rate,
+        count(*) filter (where is_missing) as n_missing,
+        count(expected_share) as n_expected,
+        count(distinct served_model) as n_versions,
+        count(written_rating)::double precision
+        / nullif(count(*) filter (where not is_missing), 0) as parse_rate,
         max(times_given)::double precision / nullif(count(written_rating), 0) as commonest_share,
         avg(valid_mass) as mean_valid_mass,
         stddev_samp(expected_share) as expected_spread
@@ -65,6 +71,9 @@ signs as (
         measures.measure,
         summaries.generic_type,
         summaries.n_asked,
+        summaries.n_missing,
+        summaries.n_expected,
+        summaries.n_versions,
         summaries.parse_rate,
         summaries.commonest_share,
         summaries.mean_valid_mass,
@@ -87,6 +96,13 @@ select
     *,
     nullif(concat_ws(
         ', ',
+        case when n_missing > 0 then 'incomplete' end,
+        case when n_versions > 1 then 'several versions of the model' end,
+        -- Those that a hosted model lacks are the items on which it is least sure.
+        case
+            when measure = 'expected' and n_expected between 1 and 0.9 * (n_asked - n_missing)
+                then 'few expected ratings'
+        end,
         case when measure = 'written' and parse_rate < 0.9 then 'low parse rate' end,
         case when measure = 'written' and commonest_share > 0.9 then 'nearly constant' end,
         case when measure = 'expected' and mean_valid_mass < 0.5 then 'low valid mass' end,

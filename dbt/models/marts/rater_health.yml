@@ -26,6 +26,12 @@ models:
         description: The standard deviation of its expected ratings, over the scale's range.
       - name: n_asked
         description: The items that it was asked about.
+      - name: n_missing
+        description: Those of them that are still to be computed.
+      - name: n_expected
+        description: Those of them with an expected rating.
+      - name: n_versions
+        description: For a hosted model, how many versions of it gave these ratings.
       - name: parse_rate
         description: The share of replies that hold a rating.
       - name: mean_valid_mass

@@ -12,7 +12,11 @@ sources:
       - name: probes
       - name: pushes
       - name: questions
+      - name: raters
       - name: readings
+      - name: requests
+      - name: run_failures
+      - name: runs
       - name: steered_judgments
       - name: steering_trials
       - name: study_datasets

@@ -1,3 +1,14 @@
+with trials as (
+    select
+        trials.*,
+        -- A part of a model's texts is no fair sample of them, so they count only once all are read.
+        bool_and(trials.probe_id is null or readings.probe_id is not null)
+            over (partition by trials.dataset, trials.rater, trials.measure) as is_finished
+    from {{ source('core', 'probe_trials') }} as trials
+    left join {{ source('core', 'readings') }} as readings on trials.probe_id = readings.probe_id
+    where trials.study = {{ this_study() }}
+)
+
 select
     trials.dataset,
     trials.item_id,
@@ -16,8 +27,12 @@ select
     readings.text_log_prob,
     readings.similarities,
     probes.span_end - probes.span_start as span_tokens,
-    coalesce(trials.skip_reason, readings.reason) as reason
-from {{ source('core', 'probe_trials') }} as trials
+    coalesce(
+        trials.skip_reason,
+        readings.reason,
+        case when not trials.is_finished then 'the model did not finish' end
+    ) as reason
+from trials
 left join {{ source('core', 'probes') }} as probes on trials.probe_id = probes.id
-left join {{ source('core', 'readings') }} as readings on trials.probe_id = readings.probe_id
-where trials.study = {{ this_study() }}
+left join {{ source('core', 'readings') }} as readings
+    on trials.probe_id = readings.probe_id and trials.is_finished

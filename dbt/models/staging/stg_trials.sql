@@ -1,3 +1,22 @@
+with requests as (
+    select distinct on (prompt_id)
+        prompt_id,
+        error,
+        served_model
+    from {{ source('core', 'requests') }}
+    order by prompt_id asc, error is null desc, run_id desc
+),
+
+trials as (
+    select
+        trials.*,
+        requests.served_model,
+        coalesce('request failed: ' || requests.error, 'not computed yet') as absence
+    from {{ source('core', 'trials') }} as trials
+    left join requests on trials.prompt_id = requests.prompt_id
+    where trials.study = {{ this_study() }}
+)
+
 select
     trials.dataset,
     trials.item_id,
@@ -10,14 +29,17 @@ select
     judgments.reply,
     judgments.finish_reason,
     judgments.written_rating,
-    judgments.written_reason,
     judgments.expected_rating,
-    judgments.expected_reason,
     judgments.valid_mass,
     judgments.modal_rating,
-    judgments.distribution
-from {{ source('core', 'trials') }} as trials
+    judgments.distribution,
+    case when judgments.prompt_id is not null then trials.served_model end as served_model,
+    trials.prompt_id is not null and judgments.prompt_id is null as is_missing,
+    case when judgments.prompt_id is null then trials.absence else judgments.written_reason end
+        as written_reason,
+    case when judgments.prompt_id is null then trials.absence else judgments.expected_reason end
+        as expected_reason
+from trials
 inner join {{ source('core', 'study_raters') }} as study_raters
     on trials.study = study_raters.study and trials.rater = study_raters.rater
 left join {{ source('core', 'judgments') }} as judgments on trials.prompt_id = judgments.prompt_id
-where trials.study = {{ this_study() }}

@@ -1,0 +1,35 @@
+models:
+  - name: raters
+    description: One row per model of the study.
+    data_tests:
+      - grain:
+          name: raters_grain
+          arguments:
+            columns: [rater]
+    columns:
+      - name: study
+        description: '{{ doc("study") }}'
+      - name: rater
+        description: '{{ doc("model") }}'
+      - name: rater_group
+        description: '{{ doc("rater_group") }}'
+      - name: backend
+        description: local or openai.
+      - name: model
+        description: Its name on the Hub or at its server, or its folder.
+      - name: revision
+        description: The Hub's commit, a hash of the folder, or a hosted model's address.
+      - name: dtype
+        description: The precision that a local model computes in.
+      - name: served_models
+        description: For a hosted model, the versions that the server says it ran.
+      - name: requests
+        description: How many requests the study's prompts have taken, in all runs.
+      - name: prompt_tokens
+        description: The tokens sent in those requests, as the server counts them.
+      - name: reply_tokens
+        description: The tokens received.
+      - name: status
+        description: ok, unfinished, or not available if it could not be run at all.
+      - name: error
+        description: Why the status is not ok.

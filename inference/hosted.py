@@ -1,0 +1,190 @@
+"""Ask an OpenAI-compatible server, with a few requests in flight at a time."""
+
+import asyncio
+import random
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from email.utils import parsedate_to_datetime
+from itertools import count, islice
+from typing import Any, NamedTuple
+
+import openai
+
+from inference.completions import Completion, read_completion
+from inference.errors import ModelError
+from inference.scales import Scale
+
+MOST_FAILURES_IN_A_ROW = 10
+LONGEST_WAIT_SECONDS = 600
+FIRST_WAIT_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class HostedModel:
+    id: str
+    base_url: str
+    key: str | None = field(repr=False)
+    reasoning: bool | str | None
+    top_logprobs: int
+    extra: Mapping[str, Any]
+    concurrency: int
+    timeout: float
+    retries: int
+    max_requests: int | None
+
+
+class Asked(NamedTuple):
+    text: str
+    scale: Scale
+    max_reply_tokens: int
+    explains: bool
+
+
+Keep = Callable[[int, Completion, int], None]
+"""Takes a prompt's index, what came of it, and how many requests that took."""
+
+
+class HostedRater:
+    def __init__(self, model: HostedModel, notify: Callable[[str], None]) -> None:
+        self._model, self._notify = model, notify
+        self._refused: set[str] = set()
+        self._sent = self._failures_in_a_row = 0
+        self._quiet_until, self._reached = 0.0, False
+        self._stop: str | None = None
+
+    def rate(self, prompts: Sequence[Asked], keep: Keep) -> None:
+        """Calls `keep` as each prompt ends. Raises if it stops early, once none is in flight."""
+        asyncio.run(self._rate(enumerate(prompts), keep))
+        if self._stop:
+            raise ModelError(self._stop)
+
+    async def _rate(self, waiting: Iterator[tuple[int, Asked]], keep: Keep) -> None:
+        async def work(prompts: Iterator[tuple[int, Asked]]) -> None:
+            for index, asked in prompts:
+                completion, attempts = await self._ask(client, asked)
+                if not attempts:
+                    return
+                keep(index, completion, attempts)
+                self._failures_in_a_row = self._failures_in_a_row + 1 if completion.error else 0
+                if self._failures_in_a_row == MOST_FAILURES_IN_A_ROW and not self._stop:
+                    self._stop = f"{self._failures_in_a_row} in a row failed: {completion.error}"
+
+        model = self._model
+        # Its own retries would not count towards the cap, nor hold the other requests back.
+        async with openai.AsyncOpenAI(
+            api_key=model.key or "none", base_url=model.base_url, max_retries=0, timeout=None
+        ) as client:
+            await work(islice(waiting, 1))  # alone, to learn which fields the server takes
+            await asyncio.gather(*(work(waiting) for _ in range(model.concurrency)))
+
+    async def _ask(self, client: openai.AsyncOpenAI, asked: Asked) -> tuple[Completion, int]:
+        completion, retries, again_at = Completion(), 0, 0.0
+        for attempts in count():
+            if not await self._may_send(again_at):
+                return completion, attempts
+            fields = self._fields(asked)
+            completion, passing = await self._send(client, asked, fields)
+            if completion.error and self._fields(asked) != fields:
+                continue
+            if not passing or retries == self._model.retries:
+                break
+            wait = min(FIRST_WAIT_SECONDS * 2**retries, 60) * random.uniform(1, 1.25)
+            retries, again_at = retries + 1, time.monotonic() + wait
+        if not (self._reached or self._stop):
+            self._stop = completion.error
+        return completion, attempts + 1
+
+    async def _may_send(self, not_before: float) -> bool:
+        while (
+            not self._stop and (left := max(not_before, self._quiet_until) - time.monotonic()) > 0
+        ):
+            await asyncio.sleep(min(left, 1))
+        if self._sent == self._model.max_requests and not self._stop:
+            self._stop = f"it reached `max_requests` ({self._sent:,}). The next run goes on"
+        self._sent += not self._stop
+        return not self._stop
+
+    def _fields(self, asked: Asked) -> dict[str, Any]:
+        model = self._model
+        limits = ["max_tokens", "max_completion_tokens"][:: -1 if model.reasoning else 1]
+        fields: dict[str, Any] = {limits[limits[0] in self._refused]: asked.max_reply_tokens}
+        if isinstance(model.reasoning, str):
+            fields["reasoning_effort"] = model.reasoning
+        elif model.reasoning is False and "reasoning_effort" not in self._refused:
+            fields["reasoning_effort"] = "none"
+        if not model.reasoning:
+            fields["temperature"] = 0
+            if model.top_logprobs and not asked.explains and "logprobs" not in self._refused:
+                fields |= {"logprobs": True, "top_logprobs": model.top_logprobs}
+        return fields | dict(model.extra)
+
+    async def _send(
+        self, client: openai.AsyncOpenAI, asked: Asked, fields: dict[str, Any]
+    ) -> tuple[Completion, bool]:
+        """What came back, and whether it is a failure that may pass."""
+        model, reached, self._reached = self._model, self._reached, True
+        try:
+            async with asyncio.timeout(model.timeout):  # for the whole reply, however it trickles
+                response = await client.chat.completions.with_raw_response.create(
+                    model=model.id,
+                    messages=[{"role": "user", "content": asked.text}],
+                    extra_body=fields,
+                )
+        except TimeoutError:
+            return Completion(error=f"no reply within {model.timeout:g} seconds"), True
+        except openai.APIConnectionError:
+            self._reached = reached
+            return Completion(error=f"cannot reach {model.base_url}"), True
+        except openai.APIStatusError as error:
+            return self._meet(error, fields)
+        reasons, body = bool(model.reasoning), self._without_key(response.text)
+        completion = read_completion(body, asked.scale, reasons=reasons, explains=asked.explains)
+        return replace(completion, error=completion.error and _short(completion.error)), False
+
+    def _meet(
+        self, error: openai.APIStatusError, fields: dict[str, Any]
+    ) -> tuple[Completion, bool]:
+        status, body = error.status_code, self._without_key(error.response.text)
+        # A server that refuses a key may quote its ends.
+        said = f"HTTP {status}: {'the key was refused' if status == 401 else _short(body)}"
+        if status in (401, 402, 403, 404) or re.search("insufficient_quota|API_KEY_INVALID", body):
+            self._stop = said
+            return Completion(error=said), False
+        if status in (400, 422):
+            self._do_without(fields, body, said)
+        if (wait := _retry_after(error.response.headers)) > LONGEST_WAIT_SECONDS:
+            self._stop = f"the server asks for a wait of {wait / 60:,.0f} minutes: {said}"
+        self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
+        return Completion(error=said), status in (408, 409, 429) or status >= 500
+
+    def _do_without(self, fields: dict[str, Any], complaint: str, said: str) -> None:
+        """Temperature is never dropped: a sampled reply is another measure."""
+        if re.search("context (length|window|size)", complaint):
+            return  # it names the token limit, but one prompt is at fault
+        for name in ("logprobs", "reasoning_effort", "max_tokens", "max_completion_tokens"):
+            if name in fields and name in complaint and name not in self._refused:
+                self._refused.add(name)
+                if name == "logprobs":
+                    self._notify(f"has no expected ratings, as the server refuses logprobs: {said}")
+
+    def _without_key(self, text: str) -> str:
+        key = self._model.key or ""
+        return text.replace(key, "[key]") if len(key) >= 8 else text  # shorter ones are fillers
+
+
+def _short(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split())[:300]))
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    asked = headers.get("retry-after", "")
+    with suppress(ValueError):
+        return max(0.0, float(headers.get("retry-after-ms", "")) / 1000)
+    with suppress(ValueError):
+        return max(0.0, float(asked))
+    with suppress(ValueError):
+        return max(0.0, parsedate_to_datetime(asked).timestamp() - time.time())
+    return 0.0

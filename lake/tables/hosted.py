@@ -1,0 +1,23 @@
+"""What was sent to hosted models, paid for or not."""
+
+from sqlalchemy import DateTime, Double, ForeignKey, Integer, Table, Text, func
+
+from lake.tables.base import key, metadata, optional, required
+
+requests = Table(
+    "requests",
+    metadata,
+    key("prompt_id", ForeignKey("prompts.id"), "What was asked."),
+    key("run_id", ForeignKey("runs.id"), "The run that asked it."),
+    required("attempts", Integer, "How often it was sent, retries included."),
+    optional("error", Text, "Why it gave no judgment. NULL if it gave one."),
+    optional("finish_reason", Text, "Why the reply ended, in the server's words."),
+    optional("served_model", Text, "The model that the server says it ran."),
+    optional("fingerprint", Text, "The server's system_fingerprint."),
+    optional("prompt_tokens", Integer, "As the server counts them."),
+    optional("reply_tokens", Integer, "As the server counts them."),
+    optional("reasoning_tokens", Integer, "Those spent on thinking, if the server says."),
+    optional("coverage", Double, "The probability whose answer top_logprobs settles."),
+    required("ended_at", DateTime(timezone=True), "When it ended.", server_default=func.now()),
+    comment="One row per prompt that a run sent to a hosted model.",
+)

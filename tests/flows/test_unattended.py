@@ -1,0 +1,211 @@
+"""Workers, schedules and kill -9: the rows must come out as if nothing had happened."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from urllib.request import Request, urlopen
+
+import psutil
+import pytest
+
+from flows.run import run_study
+from flows.workers import Workers
+from lake.database import open_lake
+from lake.errors import UserError
+from lake.queries import query
+from tests.conftest import new_database, use_database
+from tests.scripted_server import reply, scripted_server
+from tests.studies import GENLAKE, genlake, numbered, write_study
+
+KILLS = int(os.environ.get("GENLAKE_TEST_KILLS", 1))
+TOP = 'questions = ["acceptability"]'
+ITEMS = 120
+
+
+@pytest.fixture(scope="module")
+def study(tiny_folder, tmp_path_factory):
+    models = [{"id": tiny_folder, "batch_tokens": 1}]
+    return write_study(
+        tmp_path_factory.mktemp("study"), items=numbered(ITEMS), top=TOP, models=models
+    )
+
+
+def rows(engine):
+    statements = [
+        "select prompt_id, reply, round(expected_rating::numeric, 5) from core.judgments",
+        "select sentence, rater, round(expected_rating::numeric, 5) from marts.judgments",
+        "select analysis, measure, term, status from report.regression_terms",
+    ]
+    assert not query(engine, "select from core.runs where status = 'running'").rows
+    return [sorted(query(engine, statement).rows) for statement in statements]
+
+
+@pytest.fixture(scope="module")
+def undisturbed(module_engine, study):
+    """Its rows, and the seconds that it took."""
+    began = time.monotonic()
+    assert genlake("run", study).returncode == 0
+    found = rows(module_engine)
+    assert len(found[0]) == ITEMS
+    return found, time.monotonic() - began
+
+
+@contextmanager
+def started(*arguments):
+    """Afterwards, nothing that it started may be left."""
+    mark = str(time.time_ns())
+    with subprocess.Popen(
+        [GENLAKE, *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        env=os.environ | {"TEST_MARK": mark},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+    everyone = psutil.process_iter(["environ"])
+    marked = [p for p in everyone if (p.info["environ"] or {}).get("TEST_MARK") == mark]
+    left = [p for p in psutil.wait_procs(marked, 30)[1] if p.status() != psutil.STATUS_ZOMBIE]
+    for process in left:
+        process.kill()
+    assert not left
+
+
+def until(condition, process):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert process.poll() is None, process.stderr.read()
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def computing(engine, process):
+    until(lambda: query(engine, "select from core.judgments").rows, process)
+
+
+def listening(process):
+    family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
+    return {c.laddr.ip for p in family for c in p.net_connections() if c.status == "LISTEN"}
+
+
+@pytest.mark.parametrize("seed", range(KILLS))
+def test_a_run_killed_at_a_random_moment_is_made_whole_by_the_next(
+    undisturbed, study, engine, seed
+):
+    with started("run", study) as run:
+        with suppress(subprocess.TimeoutExpired):
+            run.wait(undisturbed[1] * (seed + random.Random(seed).random()) / KILLS)
+        run.kill()
+        rerun = genlake("run", study)
+    assert rerun.returncode == 0, rerun.stderr
+    assert rows(engine) == undisturbed[0]
+
+
+def test_a_killed_postgres_ends_the_run_and_the_next_recovers(undisturbed, study, new_home):
+    with started("run", study) as run:
+        computing(engine := open_lake(), run)
+        pid = (new_home / "database/data/postmaster.pid").read_text().split()[0]
+        os.kill(int(pid), signal.SIGKILL)
+        errors = run.communicate(timeout=60)[1]
+        assert (run.returncode, "Traceback" in errors) == (2, False), errors
+    rerun = genlake("run", study)
+    assert rerun.returncode == 0, rerun.stderr
+    assert rows(engine) == undisturbed[0]
+
+
+def test_two_workers_equal_one_process_even_if_one_is_killed(undisturbed, study, engine):
+    with started("run", study, "--workers", 2) as run:
+        computing(engine, run)
+        assert listening(run) == {"127.0.0.1"}
+        workers = [
+            p for p in psutil.Process(run.pid).children() if "spawn_main" in str(p.cmdline())
+        ]
+        assert len(workers) == 2
+        workers[0].kill()
+        errors = run.communicate(timeout=300)[1]
+    assert (run.returncode, "Traceback" in errors) == (0, False), errors
+    assert 1 <= errors.count("tiny: loading") <= 3
+    assert rows(engine) == undisturbed[0]
+
+
+def test_ctrl_c_stops_a_run_with_its_workers(study, engine):
+    with started("run", study, "--workers", 1) as run:
+        computing(engine, run)
+        os.killpg(run.pid, signal.SIGINT)
+        errors = run.communicate(timeout=60)[1]
+    assert (run.returncode, "Traceback" in errors) == (130, False), errors
+    assert query(engine, "select status from core.runs").rows == [("interrupted",)]
+
+
+@pytest.mark.usefixtures("prefect_api")
+def test_a_cluster_by_address_computes_for_its_own_lake_alone(
+    undisturbed, study, engine, postgres, monkeypatch
+):
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "memory_limit": 0}
+    with LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
+        run_study(study, Workers(cluster=cluster.scheduler_address))
+        assert rows(engine) == undisturbed[0]
+        use_database(monkeypatch, new_database(postgres))
+        with pytest.raises(UserError, match="another database"):
+            run_study(study, Workers(cluster=cluster.scheduler_address))
+
+
+def test_a_schedule_fires_again_and_computes_only_the_new_row(engine, tmp_path, monkeypatch):
+    def completed():
+        return query(engine, "select id from core.runs where status = 'completed' order by 1").rows
+
+    def script(_):
+        # The first run has read its items by now.
+        (tmp_path / "ducks.csv").write_text(numbered(3))
+        return reply("1")
+
+    monkeypatch.setenv("TEST_KEY", key := "sk-test-0123456789abcdef")
+    monkeypatch.setenv("PREFECT_HOME", str(tmp_path / "prefect"))
+    monkeypatch.setenv("PREFECT_RUNNER_POLL_FREQUENCY", "1")
+    with scripted_server(script) as server:
+        model = {"backend": "openai", "id": "m", "base_url": server.url, "api_key_env": "TEST_KEY"}
+        path = write_study(tmp_path, items=numbered(2), top=TOP, models=[model])
+        with started("serve", path, "--cron", "* * * * * */20", "--port", 0) as serving:
+            site = next(line for line in serving.stderr if "UI is at" in line).split()[-1]
+            assert b"<html" in urlopen(site).read()
+            until(lambda: len(completed()) >= 2, serving)
+            assert listening(serving) == {"127.0.0.1"}
+            asked = Request(
+                f"{site}/api/flow_runs/filter", b"{}", {"Content-Type": "application/json"}
+            )
+            flow_runs = json.load(urlopen(asked))
+            os.killpg(serving.pid, signal.SIGINT)
+            errors = serving.communicate(timeout=60)[1]
+    by_run = "select run_id, count(*) from core.judgments group by 1 order by 1"
+    assert query(engine, by_run).rows == [(1, 2), (2, 1)]
+    assert len(server.seen) == len(query(engine, "select from marts.judgments").rows) == 3
+    overlap = (
+        "select from core.runs a, core.runs b where a.id < b.id and a.finished_at > b.started_at"
+    )
+    assert not query(engine, overlap).rows
+    assert str(path) in json.dumps(flow_runs)
+    assert key not in json.dumps(flow_runs) + errors
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["serve", "--cron", "daily"], "is not a schedule"),
+        (["serve", "--cron", "0 3 * * *", "--timezone", "Mars"], "is not a zone"),
+        (["run", "--workers", "many"], "must be gpus, or a number"),
+    ],
+)
+def test_a_bad_option_is_one_message(study, arguments, words):
+    result = genlake(arguments[0], study, *arguments[1:])
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
+    assert words in result.stderr

@@ -1,0 +1,197 @@
+import json
+import socket
+import time
+from email.utils import formatdate
+
+import pytest
+
+from inference import hosted
+from inference.completions import read_completion
+from inference.errors import ModelError
+from inference.hosted import Asked, HostedModel, HostedRater
+from inference.scales import Scale
+from tests.scripted_server import refuse, reply, scripted_server
+
+KEY = "sk-test-0123456789abcdef"
+SEVEN = Scale(-3, 3)
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr(hosted, "FIRST_WAIT_SECONDS", 0.01)
+
+
+def ask(url, prompts=1, **changes):
+    """What came of each prompt with its attempts, and why the model stopped if it did."""
+    options = {"reasoning": None, "top_logprobs": 20, "extra": {}, "concurrency": 3, "timeout": 30}
+    options |= {"retries": 2, "max_requests": None, **changes}
+    found, asked = {}, [Asked(str(number), SEVEN, 16, False) for number in range(prompts)]
+    try:
+        HostedRater(HostedModel("m", url, KEY, **options), print).rate(
+            asked, lambda index, *result: found.__setitem__(index, result)
+        )
+    except ModelError as error:
+        return found, str(error)
+    return found, None
+
+
+def fields(request):
+    return {
+        k: v
+        for k, v in request.items()
+        if k not in ("model", "messages", "text", "try", "at", "key")
+    }
+
+
+def test_requests_are_bounded_and_each_reply_goes_to_its_own_prompt():
+    def script(body):
+        time.sleep(0.1 + 0.05 * (int(body["text"]) % 3))
+        return reply(str(int(body["text"]) % 4))
+
+    with scripted_server(script) as server:
+        found, stop = ask(server.url, 12)
+    assert {i: c.judgment.written_rating for i, (c, _) in found.items()} == {
+        i: i % 4 for i in range(12)
+    }
+    assert (stop, len(server.seen)) == (None, 12)
+    assert 1 < server.most_in_flight <= 3
+    assert server.seen[0]["key"] == f"Bearer {KEY}"
+    assert server.seen[0]["messages"] == [{"role": "user", "content": "0"}]
+
+
+@pytest.mark.parametrize("header", ["seconds", "milliseconds", "date"])
+def test_no_request_comes_before_retry_after(header):
+    def script(body):
+        headers = {
+            "seconds": {"Retry_After": "1"},
+            "milliseconds": {"retry_after_ms": "1000"},
+            "date": {"Retry_After": formatdate(time.time() + 2.1, usegmt=True)},
+        }
+        return reply("2") if body["try"] else refuse(429, **headers[header])
+
+    with scripted_server(script) as server:
+        found, _ = ask(server.url)
+    assert (found[0][0].judgment.written_rating, found[0][1]) == (2, 2)
+    assert server.seen[1]["at"] - server.seen[0]["at"] >= 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "attempts", "words"),
+    [
+        (refuse(500), 3, "HTTP 500"),
+        (refuse(429), 3, "HTTP 429"),
+        (refuse(400, f"bad, with {KEY}"), 1, "bad, with [key]"),
+        (refuse(400, "max_tokens is past the context length"), 1, "HTTP 400"),
+        (reply(""), 1, "empty reply"),
+        (reply(None, finish="length"), 1, "used up `max_reply_tokens`"),
+        (reply("2", finish="error"), 1, "broke off"),
+        (reply("2", reasoning_content="Hm."), 1, "reasons first"),
+        (reply("<think>Hm", finish="length"), 1, "reasons first"),
+        ((200, "<html>3</html>", {}), 1, "not a chat completion"),
+        ((200, {"choices": []}, {}), 1, "not a chat completion"),
+        ("hang", 3, "no reply within"),
+    ],
+)
+def test_a_failure_is_no_rating_and_spares_the_other_prompts(answer, attempts, words):
+    def script(body):
+        if body["text"] == "0" and answer == "hang":
+            time.sleep(6)
+        return answer if body["text"] == "0" and answer != "hang" else reply("1")
+
+    with scripted_server(script) as server:
+        found, stop = ask(server.url, 2, timeout=2 if answer == "hang" else 30)
+    assert (found[0][0].judgment, found[0][1], stop) == (None, attempts, None)
+    assert words in found[0][0].error
+    assert found[1][0].judgment.written_rating == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "most", "words"),
+    [
+        (refuse(401, f"Incorrect key: {KEY[:7]}***{KEY[-4:]}"), 1, "the key was refused"),
+        (refuse(400, "API_KEY_INVALID"), 1, "HTTP 400"),
+        (refuse(404, "no such model"), 1, "no such model"),
+        (refuse(429, "insufficient_quota"), 1, "insufficient_quota"),
+        (refuse(429, Retry_After="86400"), 1, "a wait of 1,440 minutes"),
+        (refuse(400, "temperature is not supported"), 12, "10 in a row failed"),
+    ],
+)
+def test_a_failure_of_the_whole_model_stops_it_early(answer, most, words):
+    with scripted_server(lambda _: answer) as server:
+        _, stop = ask(server.url, 50)
+    assert words in stop
+    assert KEY[-4:] not in stop
+    assert len(server.seen) <= most
+    assert all(request["temperature"] == 0 and not request["try"] for request in server.seen)
+
+
+def test_a_server_that_is_not_there_costs_one_prompts_tries():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        found, stop = ask(f"http://127.0.0.1:{closed.getsockname()[1]}/v1", 50)
+    assert (len(found), stop[:12]) == (1, "cannot reach")
+
+
+def test_the_cap_counts_retries_and_keeps_what_is_in_flight():
+    with scripted_server(lambda body: reply("1") if body["try"] else refuse(500)) as server:
+        found, stop = ask(server.url, 50, max_requests=9)
+    assert len(server.seen) == sum(attempts for _, attempts in found.values()) == 9
+    assert "max_requests" in stop
+    with scripted_server(lambda _: reply("1")) as server:
+        assert ask(server.url, 9, max_requests=9)[1] is None
+
+
+@pytest.mark.parametrize(
+    ("options", "sent"),
+    [
+        ({}, {"max_tokens": 16, "temperature": 0, "logprobs": True, "top_logprobs": 20}),
+        (
+            {"reasoning": False, "top_logprobs": 0, "extra": {"seed": 1}},
+            {"max_tokens": 16, "temperature": 0, "reasoning_effort": "none", "seed": 1},
+        ),
+        ({"reasoning": True}, {"max_completion_tokens": 16}),
+        ({"reasoning": "low"}, {"max_completion_tokens": 16, "reasoning_effort": "low"}),
+    ],
+)
+def test_a_server_sees_only_the_fields_that_suit_the_model(options, sent):
+    with scripted_server(lambda _: reply("1")) as server:
+        ask(server.url, **options)
+    assert fields(server.seen[0]) == sent
+
+
+def test_a_refused_field_is_learned_once_and_never_sent_again():
+    def strict(body):
+        odd = [name for name in ("max_tokens", "top_logprobs", "reasoning_effort") if name in body]
+        return refuse(400, f"Unsupported parameter: '{odd[0]}'") if odd else reply("3")
+
+    with scripted_server(strict) as server:
+        found, _ = ask(server.url, 5, reasoning=False)
+    assert [attempts for _, (_, attempts) in sorted(found.items())] == [4, 1, 1, 1, 1]
+    assert fields(server.seen[-1]) == {"max_completion_tokens": 16, "temperature": 0}
+    assert found[0][0].judgment.expected_reason == "the server gives no log-probabilities"
+
+
+@pytest.mark.parametrize(
+    ("answer", "options", "rating", "reason"),
+    [
+        (reply(None, refusal="I decline: 2"), {}, None, "refusal"),
+        (reply("2", finish="content_filter"), {}, None, "refusal"),
+        (reply("I cannot help with that."), {}, None, "no leading number"),
+        (reply([{"type": "text", "text": "−2"}]), {}, -2, None),
+        (reply("<think>\n\n</think>\n\n2"), {}, 2, None),
+        (reply("<think>1 or 3?</think>-1"), {"reasons": True}, -1, None),
+        (reply("1 in 3 do.\nRating: 2"), {"explains": True}, 2, None),
+        (reply("Rating: 2, but", finish="length"), {"explains": True}, None, "cut off"),
+    ],
+)
+def test_a_reply_is_read_as_a_local_models_is(answer, options, rating, reason):
+    kinds = {"reasons": False, "explains": False, **options}
+    judgment = read_completion(json.dumps(answer[1]), SEVEN, **kinds).judgment
+    assert (judgment.written_rating, judgment.written_reason) == (rating, reason)
+    assert judgment.expected_rating is None
+
+
+def test_numbers_that_are_not_probabilities_give_no_expected_rating():
+    body = json.dumps(reply("2", {"2": 0.9, "3": 0.9})[1])
+    judgment = read_completion(body, SEVEN, reasons=False, explains=False).judgment
+    assert (judgment.written_rating, judgment.expected_rating) == (2, None)

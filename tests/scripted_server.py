@@ -1,0 +1,75 @@
+"""An OpenAI-compatible server on loopback, whose answers a test scripts."""
+
+import json
+import math
+import time
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Lock, Thread
+
+
+def reply(text, *steps, finish="stop", model="scripted-1", usage=None, **message):
+    """Each step is the probabilities of the likeliest tokens, the chosen one first."""
+    content = [
+        {
+            "token": next(iter(step)),
+            "top_logprobs": [{"token": t, "logprob": math.log(p)} for t, p in step.items()],
+        }
+        for step in steps
+    ]
+    choice = {
+        "message": {"role": "assistant", "content": text, **message},
+        "finish_reason": finish,
+        "logprobs": {"content": content} if steps else None,
+    }
+    usage = usage or {"prompt_tokens": 50, "completion_tokens": 2}
+    return 200, {"model": model, "choices": [choice], "usage": usage}, {}
+
+
+def refuse(status, message="no", **headers):
+    return status, {"error": {"message": message}}, headers
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        server = self.server
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body["text"] = body["messages"][0]["content"]
+        with server.lock:
+            body["try"] = sum(seen["text"] == body["text"] for seen in server.seen)
+            server.seen.append(
+                body | {"at": time.monotonic(), "key": self.headers["Authorization"]}
+            )
+            server.in_flight += 1
+            server.most_in_flight = max(server.most_in_flight, server.in_flight)
+        status, answer, headers = server.script(body)
+        with server.lock:
+            server.in_flight -= 1
+        with suppress(OSError):  # the client may have given up
+            self.send_response(status)
+            for name, value in {"Content-Type": "application/json", **headers}.items():
+                self.send_header(name.replace("_", "-"), value)
+            self.end_headers()
+            self.wfile.write((answer if isinstance(answer, str) else json.dumps(answer)).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+    block_on_close = False
+
+
+@contextmanager
+def scripted_server(script):
+    """`script` takes a request's body, with its `text` and which `try` of that text it is."""
+    with _Server(("127.0.0.1", 0), _Handler) as server:
+        server.script, server.seen, server.lock = script, [], Lock()
+        server.in_flight = server.most_in_flight = 0
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
