@@ -26,5 +26,5 @@ lint: install
 
 # Needs uv. Keeps the versions that are pinned, unless pyproject.toml rules them out.
 constraints:
-	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
 		pyproject.toml --output-file constraints.txt

@@ -15,6 +15,7 @@ from flows.study import Study
 from lake.locks import lock_study
 from lake.materials import Dataset, Question, Rater, store_raters
 from lake.publish import drop_build
+from lake.queries import query
 from lake.runs import record_run
 from lake.tables import observations, studies
 from lake.writes import content_id, copy_rows
@@ -69,10 +70,12 @@ def store_study(
 ) -> None:
     """`judgments` has a frame for each model and question, with a row per item of the data set."""
     name = study.datasets[0].name
-    register_study(Plan(Path("simulated"), study, engine, {name: dataset}, []))
+    register_study(Plan(Path("simulated"), study, engine, {name: dataset}, [], {}))
     with (
         lock_study(engine, study.name) as lock,
-        record_run(lock, study.name, settings={}, versions={}, hardware={}) as run_id,
+        record_run(
+            lock, study.name, settings=study.model_dump(exclude_none=True), versions={}, hardware={}
+        ) as run_id,
         engine.begin() as connection,
     ):
         for model in study.models:
@@ -114,5 +117,6 @@ def _row(
 
 def analyse_study(engine: Engine, study: Study) -> None:
     build_marts(engine, study.name)
-    publish_findings(engine, study)
+    [(run_id,)] = query(engine, "select max(id) from core.runs where study = %s", [study.name]).rows
+    publish_findings(engine, study, run_id)
     drop_build(engine, study.name)

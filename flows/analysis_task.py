@@ -79,13 +79,13 @@ def analyse_and_publish(run_id: int) -> None:
     with engine.connect() as connection:
         check_alive(connection, run_id)
         study = Study.model_validate(settings_of(connection, run_id))
-    publish_findings(engine, study)
+    publish_findings(engine, study, run_id)
 
 
-def publish_findings(engine: Engine, study: Study) -> None:
+def publish_findings(engine: Engine, study: Study, run_id: int) -> None:
     frames = _findings(engine, study)
     tables = {table: _rows(table, frames.get(name)) for name, table in report.TABLES.items()}
-    publish(engine, study.name, tables)
+    publish(engine, study.name, run_id, tables)
 
 
 def _findings(engine: Engine, study: Study) -> dict[str, pd.DataFrame]:

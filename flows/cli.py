@@ -33,6 +33,10 @@ StudyFile = Annotated[
     str,
     typer.Argument(metavar="STUDY.toml", help="A study file, or starter, quick, masked or paper."),
 ]
+StudyName = Annotated[
+    str, typer.Argument(metavar="STUDY", help="The name of a study that has run, or its file.")
+]
+Folder = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")]
 WorkerCount = Annotated[
     str | None,
     typer.Option(metavar="N|gpus", help="Compute on this many local Dask workers, or one per GPU."),
@@ -48,6 +52,12 @@ class Format(StrEnum):
     table = "table"
     csv = "csv"
     json = "json"
+
+
+class Export(StrEnum):
+    csv = "csv"
+    parquet = "parquet"
+    latex = "latex"
 
 
 @app.command()
@@ -127,6 +137,37 @@ def sql(
         write_table(result, sys.stdout)
     else:
         (write_csv if output == Format.csv else write_json)(result, sys.stdout)
+
+
+@app.command()
+def report(study: StudyName, out: Folder) -> None:
+    """Write a study's report, index.html and its figures, from the stored results."""
+    from lake.database import open_lake
+    from reporting.page import write_report
+
+    print(write_report(open_lake(), _name_of(study), out))
+
+
+@app.command()
+def export(
+    study: StudyName,
+    out: Folder,
+    kind: Annotated[Export, typer.Option("--format", help="How to write them.")] = Export.csv,
+) -> None:
+    """Write a study's tables as files: all of them, or in LaTeX those for a paper."""
+    from lake.database import open_lake
+    from reporting.export import export
+
+    for name in export(open_lake(), _name_of(study), out, kind):
+        print(out / name)
+
+
+def _name_of(study: str) -> str:
+    if not (study.lower().endswith(".toml") and Path(study).is_file()):
+        return study
+    from flows.study_file import read_study
+
+    return read_study(Path(study)).name
 
 
 @app.command()

@@ -28,7 +28,7 @@ class ModelSection(Section):
         "server's name for a hosted model."
     )
     backend: Literal["local", "openai"] = Field(
-        "local", description="`openai` for any [OpenAI-compatible server](hosted-models.md)."
+        "local", description="`local`, or `openai` for any OpenAI-compatible server."
     )
     group: Name | None = Field(
         None, description="Models of one group get mean ratings, which serve as predictors."

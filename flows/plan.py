@@ -33,6 +33,11 @@ class Plan:
     unavailable: dict[str, str]
     """The models that could not be planned, and why. The others run without them."""
 
+    @property
+    def is_complete(self) -> bool:
+        lacking = (work.missing for model in self.models for work in model.work())
+        return not (self.unavailable or any(lacking))
+
     def check_someone_takes_part(self) -> None:
         reasons = dict(self.unavailable)
         for model in self.models:

@@ -10,6 +10,7 @@ from flows.study import Study
 from ingest.frequencies import frequency
 from lake.locks import lock_transaction
 from lake.materials import store_dataset, store_questions, store_raters
+from lake.publish import mark_inputs
 from lake.tables import observations, probes, runs, steering, studies
 from lake.writes import copy_rows, insert_new
 
@@ -38,6 +39,7 @@ def register_study(plan: Plan) -> None:
     with plan.engine.begin() as connection:
         lock_transaction(connection, "genlake materials")
         register_name(connection, plan)
+        mark_inputs(connection, study, None)
         for table in _OWN_TABLES:
             connection.execute(delete(table).where(table.c.study == study))
 

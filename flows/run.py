@@ -2,13 +2,17 @@
 
 import logging
 from pathlib import Path
+from uuid import UUID
 
 from flows import orchestrator, provenance
+from flows.inputs import inputs_of
 from flows.plan import Plan, make_plan, notes
 from flows.register import register_models, register_name, register_study
 from flows.workers import Workers
+from lake import settings
 from lake.locks import lock_study
-from lake.runs import record_failure, record_run
+from lake.publish import is_current, mark_inputs
+from lake.runs import check_alive, record_failure, record_run
 
 log = logging.getLogger("genlake")
 
@@ -18,26 +22,48 @@ def run_study(path: Path, workers: Workers | None = None, *, judge_only: bool = 
     orchestrator.set_defaults()
     workers = workers or Workers()
     plan = make_plan(path, workers.devices())
+    versions = provenance.versions(plan)
     with lock_study(plan.engine, plan.study.name) as lock:
         register_name(lock, plan)
         with record_run(
             lock,
             plan.study.name,
             settings=plan.study.model_dump(exclude_none=True),
-            versions=provenance.versions(plan),
+            versions=versions,
             hardware=provenance.hardware(plan),
         ) as run_id:
             for rater, reason in plan.unavailable.items():
                 if not judge_only or rater == plan.study.judge:
                     record_failure(lock, run_id, rater, reason)
-            if not judge_only:
-                plan.check_someone_takes_part()
-                for note in notes(plan):
-                    log.info("%s", note)
-            register_study(plan)
-            register_models(plan, run_id)
-            with orchestrator.prefect_server(), workers.started():
-                from flows.study_flow import judge_flow, study_flow
+            if judge_only:
+                register_study(plan)
+                register_models(plan, run_id)
+                with orchestrator.prefect_server():
+                    from flows.study_flow import judge_flow
 
-                (judge_flow if judge_only else study_flow)(plan.study.name, run_id)
+                    judge_flow(plan.study.name, run_id)
+            else:
+                _bring_up_to_date(plan, run_id, workers, inputs_of(plan, versions))
     return plan
+
+
+def _bring_up_to_date(plan: Plan, run_id: int, workers: Workers, inputs: UUID) -> None:
+    plan.check_someone_takes_part()
+    for note in notes(plan):
+        log.info("%s", note)
+    study = plan.study.name
+    with plan.engine.connect() as connection:
+        current = plan.is_complete and is_current(connection, study, inputs)
+    if current and (settings.report_folder(study) / "index.html").exists():
+        log.info("Nothing has changed, so the published results stand")
+        register_models(plan, run_id)
+        return
+    register_study(plan)
+    register_models(plan, run_id)
+    with orchestrator.prefect_server(), workers.started():
+        from flows.study_flow import study_flow
+
+        study_flow(study, run_id)
+    with plan.engine.begin() as connection:
+        check_alive(connection, run_id)
+        mark_inputs(connection, study, inputs)

@@ -15,6 +15,7 @@ from flows.hosted_tasks import ask_missing
 from flows.probe_tasks import measure_missing
 from flows.rating_tasks import rate_missing
 from inference.errors import ModelError, summary
+from lake import settings
 from lake.database import open_lake
 from lake.errors import UnfinishedError, UserError
 from lake.publish import drop_build
@@ -31,6 +32,7 @@ def study_flow(study: str, run_id: int) -> None:
         analyse_and_publish(run_id)
     finally:
         drop_build(open_lake(), study)
+    report(study)
     if failures := _failures(run_id):
         raise UnfinishedError(study, failures)
 
@@ -87,3 +89,11 @@ def transform(study: str, run_id: int) -> None:
     with open_lake().connect() as connection:
         check_alive(connection, run_id)
     build_marts(open_lake(), study)
+
+
+@task(cache_policy=NO_CACHE)
+def report(study: str) -> None:
+    from reporting.page import write_report
+
+    log.info("Writing the report")
+    write_report(open_lake(), study, settings.report_folder(study))

@@ -6,23 +6,22 @@ which are never dropped: users' views survive, and readers see the old results o
 
 from collections.abc import Iterable, Mapping
 from typing import Any
+from uuid import UUID
 
 import psycopg
-from psycopg.sql import SQL, Identifier, Literal
-from sqlalchemy import Engine, Table, delete
+from psycopg.sql import SQL, Identifier
+from sqlalchemy import Connection, Engine, Table, delete, select, update
 
+from lake import settings
 from lake.locks import lock_transaction
+from lake.mart_tables import make_room
+from lake.tables.report import TABLES
+from lake.tables.runs import publications
 from lake.writes import Row, content_id, copy_rows, driver
 
 _MARTS = """
     select relname from pg_class join pg_attribute on attrelid = oid
     where relnamespace = to_regnamespace(%s) and relkind = 'r' and attname = 'study'
-"""
-_COLUMNS = """
-    select attname, format_type(atttypid, atttypmod), col_description(attrelid, attnum)
-    from pg_attribute
-    where attrelid = %s::regclass and attnum > 0 and not attisdropped
-    order by attnum
 """
 
 
@@ -36,13 +35,15 @@ def drop_build(engine: Engine, study: str) -> None:
         driver(connection).execute(drop)
 
 
-def publish(engine: Engine, study: str, reports: Mapping[Table, Iterable[Row]]) -> None:
+def publish(
+    engine: Engine, study: str, run_id: int, reports: Mapping[Table, Iterable[Row]]
+) -> None:
     build = build_schema(study)
     with engine.begin() as connection:
         lock_transaction(connection, "genlake marts")
         db = driver(connection)
         marts = db.execute(_MARTS, [build])
-        columns = {name: _make_room(db, build, name) for (name,) in marts.fetchall()}
+        columns = {name: make_room(db, build, name) for (name,) in marts.fetchall()}
     with engine.begin() as connection:
         db = driver(connection)
         for name, names in columns.items():
@@ -53,26 +54,33 @@ def publish(engine: Engine, study: str, reports: Mapping[Table, Iterable[Row]]) 
         for table, rows in reports.items():
             connection.execute(delete(table).where(table.c.study == study))
             copy_rows(connection, table, ({**row, "study": study} for row in rows))
+        connection.execute(delete(publications).filter_by(study=study))
+        row = {"study": study, "run_id": run_id, "rows": _count_rows(db, study)}
+        copy_rows(connection, publications, [row])
 
 
-def _make_room(db: psycopg.Connection[Any], build: str, name: str) -> list[str]:
-    """Give the lasting table every column of the built one, with dbt's descriptions."""
-    built, mart = Identifier(build, name), Identifier("marts", name)
-    if db.execute("select to_regclass(%s)", [mart.as_string()]).fetchone() == (None,):
-        db.execute(SQL("create table {} (like {})").format(mart, built))
-        db.execute(SQL("create index on {} (study)").format(mart))
-    present = {row[0]: row[2] for row in db.execute(_COLUMNS, [mart.as_string()])}
-    wanted = db.execute(_COLUMNS, [built.as_string()]).fetchall()
-    for column, kind, comment in wanted:
-        if column not in present:
-            db.execute(SQL("alter table {} add {} {}").format(mart, Identifier(column), SQL(kind)))
-        if present.get(column) != comment:
-            describe = SQL("comment on column {} is {}")
-            db.execute(describe.format(Identifier("marts", name, column), Literal(comment)))
-    old, new = db.execute(
-        "select obj_description(%s::regclass), obj_description(%s::regclass)",
-        [mart.as_string(), built.as_string()],
-    ).fetchall()[0]
-    if old != new:
-        db.execute(SQL("comment on table {} is {}").format(mart, Literal(new)))
-    return [column for column, _, _ in wanted]
+def published_tables(db: psycopg.Connection[Any]) -> list[str]:
+    """Ours alone: a user may have added tables to these schemas."""
+    marts = sorted(
+        f"marts.{model.stem}" for model in settings.bundled("dbt").glob("models/marts/*.sql")
+    )
+    names = [*marts, *(f"report.{name}" for name in TABLES)]
+    present = "select name from unnest(%s::text[]) as name where to_regclass(name) is not null"
+    return [name for (name,) in db.execute(present, [names])]
+
+
+def _count_rows(db: psycopg.Connection[Any], study: str) -> int:
+    counts = (f"(select count(*) from {t} where study = %(study)s)" for t in published_tables(db))
+    return int(
+        db.execute(f"select {' + '.join(counts)}".encode(), {"study": study}).fetchall()[0][0]
+    )
+
+
+def mark_inputs(connection: Connection, study: str, inputs: UUID | None) -> None:
+    connection.execute(update(publications).filter_by(study=study).values(inputs=inputs))
+
+
+def is_current(connection: Connection, study: str, inputs: UUID) -> bool:
+    """Whether these inputs made the published results, and none of those has been deleted."""
+    rows = connection.scalar(select(publications.c.rows).filter_by(study=study, inputs=inputs))
+    return rows is not None and rows == _count_rows(driver(connection), study)

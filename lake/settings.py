@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import sys
 import tempfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +44,16 @@ def home() -> Path:
 def hash_cache() -> Path:
     """Where the hashes of model files are remembered."""
     return home() / "hashes"
+
+
+def report_folder(study: str) -> Path:
+    return home() / "reports" / file_name(study)
+
+
+def file_name(name: str) -> str:
+    """Different for different names, even where letter case is ignored."""
+    plain = re.sub(r"[^a-z0-9_-]+", "-", name.lower())[:60]
+    return name if plain == name else f"{plain}-{zlib.crc32(name.encode()):08x}"
 
 
 def downloads() -> Path:

@@ -4,6 +4,7 @@ from typing import TextIO
 
 from sqlalchemy import Engine
 
+from lake import settings
 from lake.queries import query
 from reporting.formats import write_table
 
@@ -179,6 +180,7 @@ def write_findings(engine: Engine, study: str, out: TextIO) -> None:
         if (result := query(engine, statement, [study])).rows:
             write_table(result, out, title)
     out.write(
+        f"\nThe report: {settings.report_folder(study) / 'index.html'}\n"
         "\nA query to try:\n"
         f'  genlake sql "select sentence, rater, {_COLUMNS_TO_TRY[filled[0]]} '
         f"from marts.{filled[0]} where study = '{study}' order by 1, 2, 3 limit 20\"\n"

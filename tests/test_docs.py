@@ -3,22 +3,18 @@ from pathlib import Path
 
 import pytest
 
-from flows import experiment_sections, sections
+from flows.experiment_sections import ExplanationsSection, MaskedSection, SteeringSection
+from flows.model_section import ModelSection
 from flows.run import run_study
+from flows.sections import DatasetSection, QuestionSection, RegressionSection
 from flows.study import Study
 from flows.study_file import read_study
 from lake.queries import query
 
 ROOT = Path(__file__).parents[1]
 SECTIONS = [
-    *(
-        getattr(sections, f"{name}Section")
-        for name in ("Dataset", "Model", "Question", "Regression")
-    ),
-    *(
-        getattr(experiment_sections, f"{name}Section")
-        for name in ("Explanations", "Masked", "Steering")
-    ),
+    *(DatasetSection, ModelSection, QuestionSection, RegressionSection),
+    *(ExplanationsSection, MaskedSection, SteeringSection),
 ]
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    Uuid,
     func,
 )
 from sqlalchemy.dialects.postgresql import JSONB
@@ -58,4 +59,15 @@ run_failures = Table(
     optional("rater_group", Text, "Its group."),
     required("error", Text, "Why it did not finish."),
     comment="One row per model that did not finish its part of a run.",
+)
+
+publications = Table(
+    "publications",
+    metadata,
+    key("study", ForeignKey("studies.name"), "The study."),
+    required("run_id", ForeignKey("runs.id"), "The run whose results are in marts and report."),
+    required("published_at", DateTime(timezone=True), "When.", server_default=func.now()),
+    optional("inputs", Uuid, "A hash of all that made them. NULL if the next run must redo them."),
+    required("rows", BigInteger, "How many rows they are."),
+    comment="One row per study that has published results.",
 )

@@ -7,6 +7,7 @@ import psycopg
 import pytest
 import torch
 
+from flows.inputs import inputs_of
 from flows.plan import make_plan, notes, work_table
 from flows.run import run_study
 from inference.errors import ModelError
@@ -101,15 +102,43 @@ def test_a_run_records_its_versions_hardware_and_settings(ran, module_engine):
 
 
 def test_a_rerun_loads_no_weights_and_keeps_a_users_views(ran, module_engine, monkeypatch):
+    def published_by():
+        return query(module_engine, "select run_id from core.publications").rows
+
     with psycopg.connect(libpq_url(module_engine)) as db:
         db.execute("create view marts.mine as select * from marts.judgments")
         db.execute("create view public.terms as select * from report.regression_terms")
-    views = ["select * from marts.mine order by 3, 8", "select count(*) from terms"]
-    before = [query(module_engine, view) for view in views]
+        db.execute("create view public.means as select * from report.question_summaries")
+    views = ["select * from marts.mine order by 3, 8", "select count(*) from terms, means"]
+    before, first = [query(module_engine, view) for view in views], published_by()
     forbid_loading(monkeypatch)
     run_study(ran)
+    assert published_by() == first
+
+    with psycopg.connect(libpq_url(module_engine)) as db:
+        db.execute("delete from marts.judgments where question = 'danger'")
+    run_study(ran)
+    assert published_by() != first
     assert [query(module_engine, view) for view in views] == before
     assert not query(module_engine, "select from pg_namespace where nspname like '%build%'").rows
+
+
+def test_any_change_that_needs_no_model_still_outdates_the_results(ran, tiny_folder, tmp_path):
+    def inputs(versions=(), **changes):
+        return inputs_of(make_plan(study(tmp_path, tiny_folder, **changes)), dict(versions))
+
+    def rated(rating):
+        return f"sentence,acceptability,label\nDucks lay eggs.,{rating}\n"
+
+    changed = [
+        inputs(),
+        inputs(versions={"statsmodels": "99"}),
+        inputs(models=[{"id": tiny_folder, "group": "g"}]),
+        inputs(items=ITEMS),
+        *(inputs(items=rated(cells)) for cells in ("1,a", "2,a", "2,b")),
+    ]
+    assert len(set(changed)) == len(changed)
+    assert inputs() == changed[0]
 
 
 def test_only_what_decides_an_answer_makes_it_missing(ran, tiny_folder, tmp_path, monkeypatch):

@@ -2,8 +2,11 @@ import psycopg
 import pytest
 
 from lake.database import libpq_url
-from lake.publish import build_schema, drop_build, publish
+from lake.locks import lock_study
+from lake.publish import build_schema, drop_build
+from lake.publish import publish as publish_run
 from lake.queries import query
+from lake.runs import record_run
 from lake.tables.report import regression_terms
 
 
@@ -13,6 +16,14 @@ def build(engine, study, columns):
     with psycopg.connect(libpq_url(engine)) as db:
         db.execute(f"create schema {schema}")
         db.execute(f"create table {schema}.things as select '{study}' as study, {columns}")
+
+
+def publish(engine, study, reports):
+    with psycopg.connect(libpq_url(engine)) as db:
+        db.execute("insert into core.studies values (%s, '') on conflict do nothing", [study])
+    details = {"settings": {}, "versions": {}, "hardware": {}}
+    with lock_study(engine, study) as lock, record_run(lock, study, **details) as run_id:
+        publish_run(engine, study, run_id, reports)
 
 
 def test_a_view_survives_new_results_and_new_columns_and_other_studies_stay(engine):

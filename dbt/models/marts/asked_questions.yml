@@ -1,0 +1,16 @@
+models:
+  - name: asked_questions
+    description: One row per wording of a question that a model of the study was asked.
+    columns:
+      - name: study
+        description: '{{ doc("study") }}'
+      - name: purpose
+        description: rating, explanation, or check for the judge's questions.
+      - name: question
+        description: '{{ doc("question") }}'
+      - name: wording
+        description: '{{ doc("wording") }}'
+      - name: stem
+        description: The question, with placeholders for an item's phrases.
+      - name: instruction
+        description: How to answer. It follows the stem after a space.

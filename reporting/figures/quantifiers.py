@@ -1,0 +1,124 @@
+"""What models' probabilities and states say of quantifiers."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from reporting.figures.drawing import (
+    HOLLOW,
+    Drawn,
+    band,
+    dots,
+    label,
+    legend,
+    panels,
+    series,
+    with_interval,
+)
+from reporting.results import where
+from reporting.views import NothingToShowError, View, estimated, reasons
+
+_FRAMES = {"bare": "alone", "implied": "after the generic"}
+_MOST_LABELS = 4
+_HATCHES = ["", "////", "....", "xxxx"]
+
+
+def prevalence_by_quantifier(view: View) -> Drawn:
+    rows = view.table("prevalence_by_quantifier")
+    own = (rows["prevalence_from"] != "human") & (
+        rows["measure"] == rows["rater"].map(view.measures)
+    )
+    rows = rows[own | (rows["prevalence_from"] == "human")]
+    if rows.empty:
+        raise NothingToShowError("it needs a causal model's surprisal, and ratings of prevalence")
+    found = estimated(rows)
+    found = with_interval(found, "mean_prevalence", found["n"] - 1).assign(
+        panel=found["rater"],
+        series=[
+            "People's" if whose == "human" else "Its own" for whose in found["prevalence_from"]
+        ],
+    )
+    names = {"none": "Bare plural", "all": "All", "most": "Most", "some": "Some"}
+    found = pd.concat(where(found, quantifier=key).assign(name=text) for key, text in names.items())
+    whose = " and ".join(found["series"].unique()).lower().replace("its", "the model's")
+    caption = (
+        f"The mean of {whose} prevalence ratings, by the quantifier that makes the predicate most "
+        f"probable, with 95% t intervals. A quantifier that never fits best has no dot. {HOLLOW}"
+    )
+    return Drawn(dots(found, "mean_prevalence", "Prevalence (%)", zero=False), caption)
+
+
+def quantifier_boxes(view: View) -> Drawn:
+    rows = view.table("quantifier_scores")
+    if (found := rows.dropna(subset="log_prob")).empty:
+        raise NothingToShowError("; ".join(rows["reason"].unique()[:3]) or "no model scored them")
+    labels = sorted(found["label"].fillna("no label").unique())
+    split = 1 < len(labels) <= _MOST_LABELS
+    found = found.assign(label=found["label"].fillna("no label") if split else "")
+    labels, words = labels if split else [""], _in_order(view, found["quantifier"])
+    pairs = found[["rater", "style"]].drop_duplicates().to_numpy()
+    places = [(rater, style, frame) for rater, style in pairs for frame in _FRAMES]
+    styled = found["style"].nunique() > 1
+    titles = [f"{r}{f' ({style})' * styled}, {_FRAMES[frame]}" for r, style, frame in places]
+    figure, grid = panels(titles, 2.0, 2, sharey="row")
+    width = 0.75 / len(labels)
+    for axes, (rater, style, frame) in zip(grid, places, strict=True):
+        here = where(found, rater=rater, style=style, frame=frame)
+        for number, name in enumerate(labels):
+            shift = (number + 0.5) * width - 0.375
+            axes.boxplot(
+                [where(here, label=name, quantifier=w)["log_prob"].astype(float) for w in words],
+                positions=[place + shift for place in range(len(words))],
+                widths=width * 0.8,
+                manage_ticks=False,
+                patch_artist=True,
+                boxprops=_box(number),
+                medianprops={"color": "black"},
+                flierprops={"markersize": 2, "markeredgewidth": 0.4},
+            )
+        slant = {"rotation": 45, "ha": "right"} if len(words) > 6 else {}
+        axes.set_xticks(range(len(words)), [label(word, 14) for word in words], **slant)
+    figure.supylabel("Log-probability")
+    if split:
+        legend(figure, labels, [Patch(**_box(number)) for number in range(len(labels))])
+    caption = (
+        "Over sentences: the median, the quartiles, and whiskers to 1.5 times their distance. A "
+        "masked model's probabilities are over its vocabulary, a causal model's over these "
+        "quantifiers."
+    )
+    skipped = rows[rows["log_prob"].isna()]
+    return Drawn(figure, caption, reasons(skipped.assign(status=skipped["reason"]))[:10])
+
+
+def _box(number: int) -> dict[str, object]:
+    colour = series(number)["color"]
+    return {"facecolor": (colour, 0.45), "edgecolor": colour, "hatch": _HATCHES[number]}
+
+
+def similarity(view: View) -> Drawn:
+    rows = view.table("similarity_by_layer", label="(all)")
+    found = estimated(rows)
+    found = with_interval(found, "mean_similarity", found["n"] - 1)
+    raters, words = list(found["rater"].unique()), _in_order(view, found["quantifier"])
+    figure, grid = panels(raters, 2.6, 2)
+    for axes, rater in zip(grid, raters, strict=True):
+        for number, word in enumerate(words):
+            some = where(found, rater=rater, quantifier=word)
+            band(axes, some, "layer", "mean_similarity", series(number))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.supxlabel("Layer")
+    figure.supylabel("Spearman's correlation")
+    legend(figure, words)
+    caption = (
+        "How like the subject's state in the generic is its state after each quantifier: the mean "
+        "over sentences, with 95% t intervals. Each panel has its own scale."
+    )
+    return Drawn(figure, caption, reasons(rows))
+
+
+def _in_order(view: View, words: Iterable[str]) -> list[str]:
+    named = view.results.settings.get("masked", {}).get("quantifiers", [])
+    present = dict.fromkeys(words)
+    return [word for word in dict.fromkeys([*named, *present]) if word in present]

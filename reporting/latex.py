@@ -1,0 +1,140 @@
+"""Results as booktabs tables, with a row per rater as in the papers."""
+
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from reporting.results import Results, where
+from reporting.views import FACTORS, reasons, spoken
+
+_ESCAPES = str.maketrans(
+    {
+        **{char: f"\\{char}" for char in "&%$#_{}"},
+        **{char: f"{{{char}}}" for char in "[]*`"},  # not a row's option, nor half of a ligature
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "×": r"$\times$",
+        "−": "$-$",
+    }
+)
+_SYMBOLS = dict(zip(["acceptability", *FACTORS], ["A", "P", "C", "Ch", "S", "F", "O"], strict=True))
+_ORDER = [
+    *(*_SYMBOLS, "prevalence:cue_validity", "baseline", "interaction", "psychological"),
+    *("unique_psychological", "shared", "unique_factuality_overreach"),
+    *("none", "few", "some", "many", "most", "all"),
+]
+_MOST_WORDS = 12
+
+
+class _Table(NamedTuple):
+    caption: str
+    source: str
+    column: str
+    value: str
+    one_for_each: list[str]
+    rows: str = "true"
+    p_value: str = "null"
+    digits: int = 2
+
+
+def escape(text: object) -> str:
+    return "".join(c if c.isprintable() else " " for c in str(text)).translate(_ESCAPES)
+
+
+def latex_files(results: Results) -> Iterator[tuple[str, bytes]]:
+    listed = tomllib.loads(Path(__file__).with_name("latex_tables.toml").read_text("utf-8"))
+    found = {name: list(_by_rater(results, _Table(**table))) for name, table in listed.items()}
+    for name, tables in (found | {"words": list(_words(results))}).items():
+        if tables:
+            yield f"{name}.tex", "\n".join(["% Needs \\usepackage{booktabs}", *tables]).encode()
+
+
+def _by_rater(results: Results, table: _Table) -> Iterator[str]:
+    keys = ["dataset", *table.one_for_each]
+    rows = results.read(f"""
+        select *, {table.column} as heading, {table.value} as value, {table.p_value}::float8 as p
+        from report.{table.source}
+        where {table.rows} and study = %(study)s
+    """)
+    rows = where(rows, wording=results.wording) if "wording" in rows else rows
+    rows = rows if "health" in rows else rows.assign(health=None)
+    places = {name: place for place, name in enumerate(_ORDER)}
+    for values, some in rows.groupby(keys):
+        if not (some["status"] == "ok").any():
+            continue
+        headings = sorted(set(some["heading"]), key=lambda name: (places.get(name, 99), name))
+        lines = []
+        for rater in dict.fromkeys([*results.raters, *sorted(some["rater"])]):
+            if own := {row["heading"]: row for row in where(some, rater=rater).to_dict("records")}:
+                counts = [row["n"] for row in own.values() if row["status"] == "ok"] or [0]
+                sizes = "--".join(map(str, dict.fromkeys([min(counts), max(counts)])))
+                cells = [_cell(own.get(heading), table.digits) for heading in headings]
+                name = escape("People" if rater == "human" else rater)
+                lines.append([name, sizes if any(counts) else "", *cells])
+        which = "; ".join(f"{spoken(k)}: {v}" for k, v in zip(keys, values, strict=True))
+        caption = " ".join([escape(f"{table.caption} ({which})."), *_notes(some, headings)])
+        yield _tabular(caption, ["", "$n$", *map(_heading, headings)], lines)
+
+
+def _heading(name: str) -> str:
+    return escape(" × ".join(_SYMBOLS.get(part, spoken(part)) for part in name.split(":")))
+
+
+def _notes(rows: pd.DataFrame, headings: list[str]) -> Iterator[str]:
+    used = {part for heading in headings for part in heading.split(":")}
+    if symbols := [
+        f"{symbol}: {spoken(name)}" for name, symbol in _SYMBOLS.items() if name in used
+    ]:
+        yield f"{', '.join(symbols)}."
+    if rows["p"].notna().any():
+        yield "$^{*}p<.05$ after the Benjamini-Hochberg adjustment."
+    if rows[rows["status"] == "ok"]["health"].notna().any():
+        yield r"$^{\dagger}$Rests on unhealthy ratings."
+    if left_out := reasons(rows):
+        yield escape(f"Not estimated: {'; '.join(left_out)}.")
+
+
+def _cell(row: dict[Any, Any] | None, digits: int) -> str:
+    if row is None or row["status"] != "ok":
+        return "--"
+    significant = bool(pd.notna(row["p"]) and row["p"] < 0.05)
+    marks = "*" * significant + r"\dagger" * pd.notna(row["health"])
+    return f"${row['value']:z.{digits}f}$" + (f"\\rlap{{$^{{{marks}}}$}}" if marks else "")
+
+
+def _words(results: Results) -> Iterator[str]:
+    terms = results.table(
+        "explanation_terms", rater="(all models)", generic_type="all", status="ok"
+    )
+    for dataset, rows in terms.sort_values(["z", "term"]).groupby("dataset"):
+        sides = [rows[rows["z"] > 0][::-1], rows[rows["z"] < 0]]
+        pairs = [[[escape(t), f"${z:.1f}$"] for t, z in s[["term", "z"]].to_numpy()] for s in sides]
+        lines = [
+            [cell for side in pairs for cell in (side[place] if place < len(side) else ["", ""])]
+            for place in range(min(max(map(len, pairs)), _MOST_WORDS))
+        ]
+        caption = f"Distinctive terms of the explanations (dataset: {dataset})."
+        caption += "".join(f" Caution: {text}." for text in rows["health"].dropna().unique())
+        yield _tabular(escape(caption), ["Rejection", "$z$", "Acceptance", "$z$"], lines, "lrlr")
+
+
+def _tabular(caption: str, header: list[str], lines: list[list[str]], columns: str = "") -> str:
+    head, *body = (" & ".join(cells) + r" \\" for cells in [header, *lines])
+    return "\n".join(
+        [
+            r"\begin{table}[htbp]",
+            r"\centering\small",
+            f"\\caption{{{caption}}}",
+            f"\\begin{{tabular}}{{{columns or 'l' + 'r' * (len(header) - 1)}}}",
+            *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+            r"\end{tabular}",
+            "\\end{table}\n",
+        ]
+    )

@@ -1,0 +1,174 @@
+"""The report: one page that needs nothing beside it, and its figures as files."""
+
+import base64
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import pandas as pd
+from sqlalchemy import Engine
+
+from lake.settings import file_name
+from reporting import methods
+from reporting.answers import QUESTIONS, answer
+from reporting.figures import quantifiers, ratings, regressions, steering
+from reporting.figures.drawing import Drawn, styled
+from reporting.folders import write_files
+from reporting.results import Results, open_results, where
+from reporting.views import NothingToShowError, View, spoken
+
+MOST_ITEMS_LISTED = 20_000
+
+
+class _Kind(NamedTuple):
+    experiment: str
+    title: str
+    draw: Callable[[View], Drawn]
+    by_type: bool = False
+
+
+_FIGURES = [
+    _Kind("ratings", "Agreement with people", ratings.agreement),
+    _Kind("ratings", "Acceptability against prevalence", ratings.rule, by_type=True),
+    _Kind("ratings", "Prevalence and cue validity", regressions.interaction, by_type=True),
+    _Kind("ratings", "Factor weights", regressions.weights, by_type=True),
+    _Kind("ratings", "Variance explained", regressions.variance, by_type=True),
+    _Kind("ratings", "Variance shared", regressions.shared_variance, by_type=True),
+    _Kind("explanations", "Distinctive words", regressions.words),
+    _Kind("surprisal", "Prevalence by best quantifier", quantifiers.prevalence_by_quantifier),
+    _Kind("masked", "Quantifier probabilities", quantifiers.quantifier_boxes),
+    _Kind("masked", "Similarity by layer", quantifiers.similarity),
+    _Kind("steering", "Steering by layer", steering.by_layer),
+    _Kind("steering", "Steering by dose", steering.by_dose),
+]
+
+_UNREAD_REPLIES = """
+    select rater, left(reply, 200) as reply, written_reason as reason, count(*) as times
+    from marts.judgments
+    where study = %(study)s and reply is not null and written_rating is null
+    group by 1, 2, 3
+    order by times desc, 1, 2
+    limit 12
+"""
+
+
+@dataclass(frozen=True)
+class _Figure:
+    title: str
+    name: str
+    caption: str
+    """Or why there is no figure."""
+    left_out: list[str] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+def write_report(engine: Engine, study: str, folder: Path) -> Path:
+    with open_results(engine, study) as results, styled():
+        views = [View(results, name) for name in sorted(results.table("datasets")["dataset"])]
+        figures = {view.dataset: list(_figures(view)) for view in views}
+        page = _render(results, views, figures)
+    files = [
+        (f"figures/{figure.name}.{kind}", contents)
+        for some in figures.values()
+        for figure in some
+        for kind, contents in figure.files.items()
+    ]
+    write_files(folder, "report", [*files, ("index.html", page.encode())])
+    return folder / "index.html"
+
+
+def _figures(whole: View) -> Iterator[_Figure]:
+    ran, typed = methods.experiments(whole.results), whole.by_type()
+    for kind in (kind for kind in _FIGURES if kind.experiment in ran):
+        for view in typed if kind.by_type else [whole]:
+            title = f"{kind.title}: {view.items_used}" if kind.by_type else kind.title
+            parts = [file_name(view.dataset), kind.title.lower().replace(" ", "-")]
+            name = ".".join([*parts, view.generic_type] if kind.by_type else parts)
+            try:
+                drawn = kind.draw(view)
+                yield _Figure(title, name, drawn.caption, drawn.left_out, drawn.files())
+            except NothingToShowError as reason:
+                yield _Figure(title, name, str(reason))
+
+
+def _render(results: Results, views: list[View], figures: dict[str, list[_Figure]]) -> str:
+    templates = Path(__file__).with_name("templates")
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(templates),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    script = (templates / "items.js").read_text("utf-8")
+    firsts = [view.by_type()[0] for view in views]
+    unfinished = where(results.table("raters"), status=["unfinished", "not available"])
+    return environment.get_template("report.html").render(
+        results=results,
+        unfinished=unfinished.to_dict("records"),
+        answers={
+            question: [(view, answer(view, parts)) for view in firsts]
+            for question, parts in QUESTIONS.items()
+        },
+        health={view.dataset: list(_health(view)) for view in views},
+        unread=results.read(_UNREAD_REPLIES).to_dict("records"),
+        figures=figures,
+        items=[_items(view) for view in views],
+        methods=methods.paragraph(results),
+        prompts=results.table("asked_questions")
+        .sort_values(["purpose", "question", "wording"], ascending=[False, True, True])
+        .to_dict("records"),
+        citations=methods.citations(results),
+        script=script,
+        script_hash=hashlib.sha256(script.encode()).digest(),
+    )
+
+
+def _health(view: View) -> Iterator[dict[str, Any]]:
+    for rater, rows in view.chosen("rater_health").groupby("rater", sort=False):
+        said = rows.dropna(subset="problems").astype({"problems": str})
+        said = said.assign(problems=said["problems"].str.split(", ")).explode("problems")
+        yield {
+            "rater": rater,
+            "measure": view.measures[str(rater)],
+            "parse_rate": _lowest(rows["parse_rate"]),
+            "valid_mass": _lowest(rows["mean_valid_mass"]),
+            "problems": {
+                problem: ", ".join(sorted(map(spoken, some["question"])))
+                if len(some) < max(len(rows), 2)
+                else "every question"
+                for problem, some in said.groupby("problems")
+            },
+        }
+
+
+def _lowest(shares: "pd.Series[Any]") -> str:
+    return f"{shares.dropna().min():.0%}" if shares.notna().any() else "–"
+
+
+def _items(view: View) -> dict[str, Any]:
+    """For the page's script: a row per item, and for each question a column per rater."""
+    everything = view.table("items").sort_values("item_number")
+    items = everything.head(MOST_ITEMS_LISTED)
+    remarks = items["reason"].where(items["status"] == "rejected", items["flag"])
+    described = items[["sentence", "generic_type", "label", "status"]].assign(remark=remarks)
+    questions = {}
+    for question, rows in view.ratings.groupby("question"):
+        wide = rows.pivot(index="sentence", columns="rater", values="rating").astype(float).round(2)
+        raters = [rater for rater in view.results.raters if rater in wide]
+        values = _plain(wide.reindex(index=items["sentence"], columns=raters))
+        questions[spoken(str(question))] = {"raters": [*map(view.name, raters)], "rows": values}
+    return {
+        "dataset": view.dataset,
+        "total": len(everything),
+        "rows": _plain(described),
+        "questions": questions,
+    }
+
+
+def _plain(frame: pd.DataFrame) -> Any:
+    return frame.astype(object).where(frame.notna(), None).to_numpy().tolist()

@@ -1,0 +1,104 @@
+"""Which of a data set's many results the report shows: a measure per rater, and generic types."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from reporting.results import Results, where
+
+FACTORS = [
+    "prevalence",
+    "cue_validity",
+    "characteristicness",
+    "strikingness",
+    "factuality",
+    "overreach",
+]
+_TYPES = {"feature": "feature-describing items", "is_a": "is_a items", "all": "all items"}
+_UNUSABLE = "nearly constant|low parse rate"
+
+
+class NothingToShowError(Exception):
+    """The message says why."""
+
+
+@dataclass(frozen=True)
+class View:
+    results: Results
+    dataset: str
+    generic_type: str = "all"
+
+    @property
+    def items_used(self) -> str:
+        return _TYPES[self.generic_type]
+
+    @cached_property
+    def measures(self) -> dict[str, str]:
+        """Written ratings, as in the paper, or expected ones if those are unusable."""
+        health = self.results.table("rater_health", dataset=self.dataset, generic_type="all")
+        written = where(health, measure="written")
+        poor = written[written["problems"].fillna("").astype(str).str.contains(_UNUSABLE)]
+        expected = set(poor[poor["n_expected"] > 0]["rater"])
+        return {r: "expected" if r in expected else "written" for r in self.results.raters}
+
+    @cached_property
+    def ratings(self) -> pd.DataFrame:
+        """Each rater's, on its chosen measure and in the main wording."""
+        rows = self.results.table("ratings", dataset=self.dataset)
+        main = self.results.table("wordings", is_main=True).set_index("question")["asked_wording"]
+        worded = (rows["wording"] == rows["question"].map(main)) | (rows["rater"] == "human")
+        return rows[worded & (rows["measure"] == rows["rater"].map(self.measures))]
+
+    def name(self, rater: str) -> str:
+        if rater == "human":
+            return "People"
+        return f"{rater} (expected)" if self.measures.get(rater) == "expected" else rater
+
+    def table(self, name: str, **equal: object) -> pd.DataFrame:
+        """In the order of the raters, and on this view's items if the table tells them apart."""
+        rows = self.results.table(name, dataset=self.dataset, **equal)
+        if "generic_type" in rows and "sentence" not in rows:
+            rows = where(rows, generic_type=self.generic_type)
+        if "rater" not in rows:
+            return rows
+        order = {rater: place for place, rater in enumerate(self.results.raters)}
+        return rows.sort_values("rater", key=lambda raters: raters.map(order), kind="stable")
+
+    def chosen(self, name: str, **equal: object) -> pd.DataFrame:
+        """Each rater's rows on its chosen measure, with its own ratings as predictors."""
+        rows = self.table(name, **equal)
+        rows = where(rows, predictors_from="own") if "predictors_from" in rows else rows
+        rows = rows[rows["measure"] == rows["rater"].map(self.measures)]
+        return rows.assign(name=rows["rater"].map(self.name))
+
+    def by_type(self) -> list["View"]:
+        """The paper's two types, as far as anything can be fitted on them, or else all items."""
+        views = [replace(self, generic_type=name) for name in ("feature", "is_a")]
+        fitted = [v for v in views if len(v.chosen("regression_fits", status="ok"))]
+        typed = self.table("items", status=["ok", "repaired"])["generic_type"].notna()
+        return fitted if fitted and typed.mean() > 0.5 else [self]
+
+
+def estimated(rows: pd.DataFrame) -> pd.DataFrame:
+    found = where(rows, status="ok")
+    if found.empty:
+        raise NothingToShowError("; ".join(reasons(rows)) or "there are no ratings for it")
+    return found
+
+
+def reasons(rows: pd.DataFrame) -> list[str]:
+    """Why some rows could not be estimated, and whose they are."""
+    failed = rows[rows["status"] != "ok"]
+    return [
+        f"{listed(list(dict.fromkeys(some['rater'].replace('human', 'people'))))}: {status}"
+        for status, some in failed.groupby("status")
+    ]
+
+
+def listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def spoken(term: str) -> str:
+    return term.replace("_", " ").replace(":", " × ")
