@@ -24,11 +24,12 @@ _DEFAULTS = {
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
     # It lists the weights that a model does not need, such as BERT's pooler, as if at fault.
     "TRANSFORMERS_VERBOSITY": "error",
+    "THP_MEM_ALLOC_ENABLE": "1",  # huge pages spare torch's large tensors most page faults
 }
 
 
 def set_defaults() -> None:
-    """Call before Prefect or huggingface_hub is imported: they read the environment once."""
+    """Call before Prefect, torch or huggingface_hub is imported: they read the environment once."""
     for name, value in {**_DEFAULTS, "PREFECT_HOME": str(settings.home_path() / "prefect")}.items():
         os.environ.setdefault(name, value)
     if not sys.stderr.isatty():
