@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from threading import Lock
+from typing import Any
 from uuid import UUID
 
 from prefect import task
@@ -35,7 +36,7 @@ def run_batches(
     with open_lake().connect() as connection:
         started = check_alive(connection, run_id)
         most_tokens = models_of(connection, run_id)[rater].batch_tokens
-    work = (
+    work: Iterator[dict[str, Any]] = (
         {"step": step, "run_id": run_id, "started": started, "rater": rater, "requests": batch}
         for group in groups
         for batch in batches(group, most_tokens)

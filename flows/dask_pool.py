@@ -13,7 +13,7 @@ from typing import Any
 import dask
 import distributed
 from prefect import Task
-from prefect_dask import DaskTaskRunner
+from prefect_dask.task_runners import DaskTaskRunner
 
 from flows.logs import start_logging
 from flows.workers import Workers

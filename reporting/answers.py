@@ -137,7 +137,7 @@ def _steering(view: View) -> Iterator[str]:
     rows = main_effects(view)
     peaks = where(estimated(rows), is_headline=True, is_random=False)
     for rater, some in peaks.groupby("rater", sort=False):
-        top = some.loc[some["effect"].astype(float).abs().idxmax()].to_dict()
+        top = max(some.to_dict("records"), key=lambda row: abs(row["effect"]))
         yield (
             f"In {rater}, at layer {top['layer']}, {spoken(top['factor'])} has the largest effect: "
             "a push of one typical distance changes expected acceptability by "

@@ -1,6 +1,7 @@
 """What models' probabilities and states say of quantifiers."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 from matplotlib.patches import Patch
@@ -78,7 +79,7 @@ def quantifier_boxes(view: View) -> Drawn:
                 medianprops={"color": "black"},
                 flierprops={"markersize": 2, "markeredgewidth": 0.4},
             )
-        slant = {"rotation": 45, "ha": "right"} if len(words) > 6 else {}
+        slant: dict[str, Any] = {"rotation": 45, "ha": "right"} if len(words) > 6 else {}
         axes.set_xticks(range(len(words)), [label(word, 14) for word in words], **slant)
     figure.supylabel("Log-probability")
     if split:
@@ -92,7 +93,7 @@ def quantifier_boxes(view: View) -> Drawn:
     return Drawn(figure, caption, reasons(skipped.assign(status=skipped["reason"]))[:10])
 
 
-def _box(number: int) -> dict[str, object]:
+def _box(number: int) -> dict[str, Any]:
     colour = series(number)["color"]
     return {"facecolor": (colour, 0.45), "edgecolor": colour, "hatch": _HATCHES[number]}
 
