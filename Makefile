@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint constraints
+.PHONY: install demo test lint bench schema constraints
 
 install: .venv/installed
 
@@ -17,6 +17,13 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/sqlfluff lint dbt
 	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(BIN)/python -m benchmarks
+
+schema: install
+	GENLAKE_WRITE_SCHEMA=1 $(BIN)/pytest tests/test_docs.py -k readmes_study
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("genlake needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'

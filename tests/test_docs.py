@@ -1,3 +1,4 @@
+import os
 import re
 from pathlib import Path
 
@@ -8,8 +9,8 @@ from flows.model_section import ModelSection
 from flows.run import run_study
 from flows.sections import DatasetSection, QuestionSection, RegressionSection
 from flows.study import Study
-from flows.study_file import read_study
-from lake.queries import query
+from flows.study_file import find_study, read_study
+from tests.schema_page import schema_page
 
 ROOT = Path(__file__).parents[1]
 SECTIONS = [
@@ -30,7 +31,7 @@ def test_the_manual_lists_exactly_the_keys_of_a_study_file():
 
 
 @pytest.mark.usefixtures("prefect_api")
-def test_the_readmes_study_runs_and_the_manuals_queries_answer(engine, tiny_folder, tmp_path):
+def test_the_readmes_study_runs_and_its_tables_are_the_manuals(engine, tiny_folder, tmp_path):
     [text], [items] = blocks("README.md", "toml"), blocks("README.md", "csv")
     text = text.replace("HuggingFaceTB/SmolLM2-1.7B-Instruct", str(tiny_folder))
     path = tmp_path / "ducks.toml"
@@ -38,7 +39,24 @@ def test_the_readmes_study_runs_and_the_manuals_queries_answer(engine, tiny_fold
     (tmp_path / "items.csv").write_text(items)
     assert "typicality" in read_study(path).known_questions()
     run_study(path)
-    statements = blocks("docs/tables.md", "sql")
-    assert statements
-    for statement in statements:
-        assert query(engine, statement.replace("'starter'", "'ducks'")).rows
+    page = ROOT / "docs/schema.md"
+    if os.environ.get("GENLAKE_WRITE_SCHEMA"):
+        page.write_text(schema_page(engine))
+    assert page.read_text() == schema_page(engine), "run `make schema`"
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("studies/*.toml")), ids=lambda path: path.stem)
+def test_a_shipped_study_is_valid_and_has_its_files(path):
+    study = read_study(find_study(path.stem))
+    assert study.name == path.stem
+    assert all((path.parent / data.path).is_file() for data in study.datasets if data.path)
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.is_file(), (page.name, file)
+            if anchor:
+                titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles]

@@ -1,0 +1,186 @@
+"""The report, the exports and the manual's queries, on a study with every experiment."""
+
+import csv
+import os
+import re
+import shutil
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from playwright.sync_api import sync_playwright
+
+from lake import settings
+from lake.errors import UserError
+from lake.queries import query
+from reporting.export import export
+from reporting.figures import regressions
+from reporting.figures.drawing import styled
+from reporting.page import write_report
+from reporting.results import open_results
+from reporting.views import View
+from tests.reporting import awkward_study
+from tests.reporting.awkward_study import ITEMS, LABEL, NAME, SCRIPT, SENTENCES, ratings
+from tests.studies import genlake
+from tests.test_docs import blocks
+
+RULE = "acceptability ~ prevalence * cue_validity"
+
+
+@pytest.fixture(scope="module")
+def lake(module_engine, prefect_api, tiny_folder, tmp_path_factory):
+    awkward_study.run(tmp_path_factory.mktemp("study"), tiny_folder)
+    return module_engine
+
+
+@pytest.fixture(scope="module")
+def report(lake):
+    return settings.report_folder("ducks")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ["chromium", "chromium-browser", "google-chrome"]
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium or Chrome")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:
+        yield it
+
+
+@pytest.fixture
+def page(browser, report):
+    """Afterwards, it must have logged nothing and fetched nothing but itself."""
+    address, events = (report / "index.html").as_uri(), []
+    with browser.new_page() as page:
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda what: events.append(str(what)))
+        page.on("request", lambda request: events.append(request.url))
+        page.goto(address)
+        yield page
+    assert events == [address]
+
+
+def column(page, number):
+    return page.locator(f"#table tbody td:nth-child({number})").all_text_contents()
+
+
+def fit(seed, formula):
+    said = ratings(seed).round() if seed else ratings(seed)
+    return smf.ols(formula, (said - said.mean()) / said.std()).fit()
+
+
+def test_the_page_shows_every_figure_and_keeps_text_as_text(page):
+    assert page.title() == "ducks: genlake report"
+    assert (page.locator("script").count(), page.locator("b").count()) == (2, 0)
+    widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
+    assert (len(widths), min(widths) > 100) == (12, True)
+    assert column(page, 1)[:3] == SENTENCES
+    assert {SCRIPT, "=1+1"} <= set(page.locator("q").all_text_contents())
+    assert f"{NAME} is " in page.inner_text("#methods")
+    assert "Respond with only the number" in page.inner_text("#methods")
+
+
+def test_the_item_table_sorts_by_number_and_searches(page):
+    page.select_option("#question", "acceptability")
+    place = page.locator("#table th").all_text_contents().index("People") + 1
+    page.get_by_role("button", name="People").click()
+    assert [*map(float, column(page, place))] == sorted(ratings(0)["acceptability"].round(2))
+    page.get_by_role("button", name="People").click()
+    assert float(column(page, place)[0]) == ratings(0)["acceptability"].round(2).max()
+    page.fill("#search", "COST $5")
+    assert (column(page, 1), page.inner_text("#count")) == ([SENTENCES[2]], f"1 of {ITEMS} items")
+
+
+def test_the_findings_are_those_of_a_plain_regression(page):
+    text = page.inner_text("#findings")
+    people, model = (fit(seed, RULE).rsquared for seed in (0, 1))
+    assert f"their product explain {people:.0%} for people and {model:.0%} for {NAME}." in text
+    two = "acceptability ~ prevalence + cue_validity"
+    gain = fit(1, f"{two} + characteristicness + strikingness").rsquared - fit(1, two).rsquared
+    assert f"explains a further {gain:.0%} for {NAME}." in text
+    assert "This leaves out tiny, for unhealthy ratings." in text
+    assert re.search("rejection stand out by “(exceptions|rare)", text)
+    assert "a push of one typical distance" in text
+
+
+def test_a_figures_dots_and_intervals_are_those_of_a_plain_regression(lake):
+    with open_results(lake, "ducks") as results, styled():
+        prevalence = regressions.interaction(View(results, "mine", "feature")).figure.axes[0]
+    bars, dots = prevalence.collections
+    for seed in (0, 1):
+        plain = fit(seed, RULE)
+        assert dots.get_offsets()[seed, 0] == pytest.approx(plain.params["prevalence"], abs=1e-6)
+        ends = plain.conf_int().loc["prevalence"].tolist()
+        assert bars.get_segments()[seed][:, 0] == pytest.approx(ends, abs=1e-6)
+
+
+def test_names_stay_text_in_the_figures(report):
+    drawings = [ElementTree.parse(file) for file in report.glob("figures/*.svg")]
+    elements = [element for drawing in drawings for element in drawing.iter()]
+    assert {NAME, LABEL} <= {element.text for element in elements}
+    assert not [element for element in elements if element.tag.endswith("script")]
+    assert [file.read_bytes()[:4] for file in report.glob("figures/*.pdf")] == [b"%PDF"] * 12
+
+
+def test_csv_holds_no_formula_and_negative_ratings_stay_numbers(lake, tmp_path):
+    (tmp_path / "items.csv").write_text("mine")
+    written = genlake("export", "ducks", "--out", tmp_path, "--format", "csv").stdout.splitlines()
+    assert len(written) > 40
+    for path in written:
+        with open(path, encoding="utf-8-sig", newline="") as file:  # noqa: PTH123
+            for cell in (cell for row in csv.reader(file) for cell in row):
+                assert not cell.startswith(tuple("=+-@")) or np.isfinite(float(cell))
+    judgments = pd.read_csv(tmp_path / "marts.judgments.csv")
+    assert judgments["written_rating"].min() == -3
+    assert {"'=1+1", SCRIPT} <= set(judgments["reply"])
+    assert (tmp_path / "items.csv").read_text() == "mine"
+
+
+def test_parquet_equals_the_database(lake, tmp_path):
+    export(lake, "ducks", tmp_path, "parquet")
+    names = ["sentence", "rater", "question", "reply", "written_rating", "expected_rating"]
+    found = pd.read_parquet(tmp_path / "marts.judgments.parquet", columns=names).astype(object)
+    stored = query(lake, f"select {', '.join(names)} from marts.judgments").rows
+    assert set(found.where(found.notna(), None).itertuples(index=False, name=None)) == set(stored)
+
+
+def test_latex_holds_no_command_but_our_own(lake, tmp_path):
+    text = "".join((tmp_path / n).read_text() for n in export(lake, "ducks", tmp_path, "latex"))
+    assert r"=1+1 \textless{}b\textgreater{}\$a\_1\$ \& 5\% \textbackslash{}input &" in text
+    assert r"\input" not in text
+    assert all(line.startswith("% Needs") for line in re.findall(r"(?<!\\)%.*", text))
+    assert f"${fit(0, RULE).params['prevalence:cue_validity']:.2f}$" in text
+
+
+def test_a_new_report_removes_our_old_files_and_no_others(lake, tmp_path):
+    (tmp_path / ".genlake-report.json").write_text('["old.svg"]')
+    for name in ("old.svg", "mine.svg"):
+        (tmp_path / name).touch()
+    assert genlake("report", "ducks", "--out", tmp_path).stdout == f"{tmp_path / 'index.html'}\n"
+    assert [file.name for file in tmp_path.glob("*.svg")] == ["mine.svg"]
+    with pytest.raises(UserError, match=r"no study named geese .* These have: ducks"):
+        write_report(lake, "geese", tmp_path)
+
+
+def test_a_dashboard_needs_only_the_report_schema_and_the_read_only_url(lake):
+    url = genlake("db", "url", "--readonly").stdout.strip().replace("://", "+psycopg://")
+    assert len(pd.read_sql("select * from report.items", url)) == ITEMS
+    columns = """
+        select relnamespace::regnamespace::text, relname, obj_description(oid),
+            col_description(oid, attnum)
+        from pg_class join pg_attribute on attrelid = oid
+        where relnamespace::regnamespace::text in ('marts', 'report') and attnum > 0
+            and relkind in ('r', 'v')
+    """
+    rows = query(lake, columns).rows
+    assert {name for _, name, *_ in rows} == {n for schema, n, *_ in rows if schema == "report"}
+    assert not [row for row in rows if not (row[2].startswith("One row per") and row[3])]
+
+
+def test_the_manuals_queries_answer(lake):
+    statements = blocks("docs/queries.md", "sql")
+    assert len(statements) == 10
+    for statement in statements:
+        assert query(lake, statement.replace("'starter'", "'ducks'")).rows, statement
