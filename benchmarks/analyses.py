@@ -3,19 +3,14 @@
 python -m benchmarks.analyses
 """
 
-import os
-import tempfile
 import time
-from pathlib import Path
 
 from sqlalchemy import Engine
 
+from benchmarks.scratch import scratch_lake
 from benchmarks.simulation import analyse_study, answers, store_study, true_scores
-from flows import orchestrator
 from flows.study import Study
 from ingest.questions import paper_questions
-from lake import server
-from lake.database import open_lake
 from lake.materials import Dataset, Entry, HumanRating, Item
 
 PAPER_ITEMS, RATERS = 816, 12
@@ -49,21 +44,13 @@ def timed(engine: Engine, study: Study) -> float:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)  # under root, the server runs as another user
-        os.environ["GENLAKE_HOME"] = f"{folder}/lake"
-        os.environ.pop("GENLAKE_DATABASE_URL", None)
-        orchestrator.set_defaults()
-        try:
-            engine = open_lake()
-            small = simulate(engine, "small", 30, 2)
-            analyse_study(engine, small)  # so that dbt has parsed the project both times
-            alone = timed(engine, small)
-            paper = timed(engine, simulate(engine, "paper", PAPER_ITEMS, RATERS))
-            tenfold = timed(engine, simulate(engine, "tenfold", 10 * PAPER_ITEMS, RATERS))
-            beside = timed(engine, small)
-        finally:
-            server.stop()
+    with scratch_lake() as engine:
+        small = simulate(engine, "small", 30, 2)
+        analyse_study(engine, small)  # so that dbt has parsed the project both times
+        alone = timed(engine, small)
+        paper = timed(engine, simulate(engine, "paper", PAPER_ITEMS, RATERS))
+        tenfold = timed(engine, simulate(engine, "tenfold", 10 * PAPER_ITEMS, RATERS))
+        beside = timed(engine, small)
     print(f"ten times the items: {tenfold / paper:.1f} times as long")
     print(f"the small study beside the others: {beside / alone:.2f} times as long")
 

@@ -3,30 +3,19 @@
 Run it as `python -m benchmarks.items FILE`.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks import processes
 from ingest.item_files import read_item_file
 
 
 def measure(sentences: list[str], folder: Path) -> tuple[float, float]:
     """Seconds and peak gigabytes of `genlake items build`, start-up included."""
     (folder / "in.txt").write_text("\n".join(sentences), "utf-8")
-    genlake = Path(sys.executable).with_name("genlake")
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [genlake, "items", "build", folder / "in.txt", "--out", folder / "out.csv", "--force"],
-        stdout=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("the build failed")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - started, usage.ru_maxrss * unit / 1e9
+    files = [folder / "in.txt", "--out", folder / "out.csv"]
+    return processes.measure(processes.GENLAKE, "items", "build", *files, "--force")
 
 
 def main() -> None:

@@ -5,13 +5,12 @@ python -m benchmarks.masked [MODEL]
 
 import argparse
 import math
-import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from transformers import pipeline
 
+from benchmarks.workload import timed
 from flows.experiment_sections import MaskedSection
 from inference.checkpoints import from_hub
 from inference.devices import choose_device, choose_dtype
@@ -38,12 +37,6 @@ def theirs(fill: Any, sentences: list[list[Parts]]) -> list[float]:
         scores = {each["token"]: each["score"] for each in fill(text, targets=targets)}
         found += [math.log(scores[t]) for t in fill.tokenizer.convert_tokens_to_ids(targets)]
     return found
-
-
-def timed(work: Callable[[], list[float]]) -> tuple[float, list[float]]:
-    started = time.perf_counter()
-    values = work()
-    return time.perf_counter() - started, values
 
 
 def main() -> None:

@@ -8,38 +8,32 @@ answer tokens in that one pass, chosen with hindsight. Its batches of up to 28 s
 """
 
 import argparse
-import csv
 import time
-import tomllib
 from collections.abc import Sequence
-from pathlib import Path
 
 import torch
 from torch import Tensor
 
+from benchmarks.models import USUAL, open_model
+from benchmarks.workload import QUESTIONS, REPLY_TOKENS, SCALES, STARTER, batch_tokens, read_items
 from inference.blocks import changing
-from inference.checkpoints import from_hub
-from inference.devices import choose_device, choose_dtype, default_batch_tokens
-from inference.local_model import LocalModel, load_model
+from inference.devices import choose_device, choose_dtype
+from inference.local_model import LocalModel
 from inference.pushed_scorers import Push
 from inference.ratings import LocalRater
 from inference.readings import mean_states
-from inference.scales import Scale
 from inference.scorers import Request, Scorer
 from inference.spans import Span
 from inference.steering import Steerer
 from inference.walk import Branch
 
-_ROOT = Path(__file__).parents[1]
-_QUESTION = tomllib.loads((_ROOT / "ingest/questions.toml").read_text())["acceptability"]
-_SCALE, _REPLY_TOKENS = Scale(*_QUESTION["scale"]), 16
+_QUESTION, _SCALE = QUESTIONS["acceptability"], SCALES["acceptability"]
 _DIRECTIONS, _DOSES = 7, (-1, -0.5, 0.5, 1)
 
 
 def the_papers_pushes(local: LocalModel, items: int) -> list[list[Push]]:
     """For each layer and item, random directions of the real size."""
-    with (_ROOT / "studies/starter.csv").open() as file:
-        stems = [_QUESTION["stem"].format(**row) for row in csv.DictReader(file)]
+    stems = [_QUESTION["stem"].format(**item) for item in read_items(STARTER)]
     texts = [local.chat.render(f"{stem} {_QUESTION['instruction']}") for stem in stems]
     starts = local.chat.encode([text.partition(" Answer with")[0] for text in texts])
     states, _ = mean_states(local, [Span(tuple(ids), len(ids) - 1, len(ids)) for ids in starts])
@@ -125,40 +119,42 @@ def hooked(
 
     rater, ratings, started = LocalRater(local), [], time.perf_counter()
     for batch in (g[first : first + size] for g in groups for first in range(0, len(g), size)):
-        judged = rater.judge(scorer, batch, [_SCALE] * len(batch), _REPLY_TOKENS, writes=False)
+        judged = rater.judge(scorer, batch, [_SCALE] * len(batch), REPLY_TOKENS, writes=False)
         ratings += [judgment.expected_rating for judgment in judged]
     return time.perf_counter() - started, ratings
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", nargs="?", default="HuggingFaceTB/SmolLM2-360M-Instruct")
-    parser.add_argument("--items", type=int, default=2)
-    arguments, device = parser.parse_args(), choose_device()
-    local = load_model(from_hub(arguments.model), device, choose_dtype("auto", device))
-    groups, steerer = the_papers_pushes(local, arguments.items), _Noting(local)
+def against_a_hook(local: LocalModel, items: int) -> None:
+    groups, steerer = the_papers_pushes(local, items), _Noting(local)
     if steerer.hooked_because:
         raise SystemExit(f"This model cannot resume from a layer: {steerer.hooked_because}")
     pushes = [push for group in groups for push in group]
-    size = default_batch_tokens(device) // (len(pushes[0].prompt) - pushes[0].position + 7)
+    size = batch_tokens(local) // (len(pushes[0].prompt) - pushes[0].position + 7)
 
     ours, started = [], time.perf_counter()
     for first in range(0, len(pushes), size):
-        judged, _ = steerer.steer(pushes[first : first + size], _SCALE, _REPLY_TOKENS)
+        judged, _ = steerer.steer(pushes[first : first + size], _SCALE, REPLY_TOKENS)
         ours += [judgment.expected_rating for judgment in judged]
     seconds = time.perf_counter() - started
 
-    local.model.set_attn_implementation("sdpa")
-    best = min(
-        (4, 7, 14, 28), key=lambda size: hooked(local, groups[:1], steerer.branches, size)[0]
-    )
-    their_seconds, theirs = hooked(local, groups, steerer.branches, best)
+    with local.eagerly():
+        local.model.set_attn_implementation("sdpa")
+        best = min((7, 14, 28), key=lambda n: hooked(local, groups[:1], steerer.branches, n)[0])
+        their_seconds, theirs = hooked(local, groups, steerer.branches, best)
     difference = max(abs((a or 0) - (b or 0)) for a, b in zip(ours, theirs, strict=True))
     print(
-        f"{len(pushes)} pushes on {device}: {seconds:.1f} s; hooked in batches of {best}: ", end=""
+        f"{len(pushes)} pushes in {seconds:.1f} s: {their_seconds / seconds:.2f} times as fast as "
+        f"a hook in batches of {best}; expected ratings within {difference:.0e}"
     )
-    print(f"{their_seconds:.1f} s\nhooked / sweep, time: {their_seconds / seconds:.1f}")
-    print(f"largest difference in expected rating: {difference:.1e}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", nargs="?", default=USUAL)
+    parser.add_argument("--items", type=int, default=1)
+    arguments, device = parser.parse_args(), choose_device()
+    local = open_model(arguments.model, device, choose_dtype("auto", device))
+    against_a_hook(local, arguments.items)
 
 
 if __name__ == "__main__":

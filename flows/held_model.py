@@ -21,8 +21,8 @@ log = logging.getLogger("genlake")
 class Held:
     rater: str
     local: "LocalModel"
-    share: float = 1.0
-    """How much of a batch has proved to fit in memory."""
+    share: float
+    """How much of a batch fits in memory."""
 
     @cached_property
     def steerer(self) -> "Steerer":
@@ -39,6 +39,7 @@ _held: dict[tuple[int, str], Held] = {}
 
 
 def held(run_id: int, rater: str) -> Held:
+    from inference.capacity import fitting_tokens
     from inference.local_model import load_model
 
     if (run_id, rater) not in _held:
@@ -50,7 +51,8 @@ def held(run_id: int, rater: str) -> Held:
         if local.plain_because:
             notice = "%s takes the plain path, which is much slower: %s"
             log.warning(notice, rater, local.plain_because)
-        _held[run_id, rater] = Held(rater, local)
+        share = fitting_tokens(local.model, model.batch_tokens) / model.batch_tokens
+        _held[run_id, rater] = Held(rater, local, share)
     return _held[run_id, rater]
 
 

@@ -12,7 +12,7 @@ from lake import settings
 from lake.binaries import install_postgres
 from lake.database import libpq_environment
 from lake.errors import UserError
-from lake.migrate import SCHEMAS, is_known, migrate
+from lake.migrate import SCHEMAS, migrate, revisions
 
 # It runs in the restore's own transaction, under the lock that every command takes on opening.
 _MAKE_ROOM = """
@@ -71,7 +71,7 @@ def restore(engine: Engine, file: Path) -> None:
     versions = _run(engine, unreadable, *read, "-a", "-ncore", "-tschema_version", "--file=-")
     if not (version := re.search(r"FROM stdin;\n(\w+)\n", versions)):
         raise UserError(f"{file}: not a backup of a lake")
-    if not is_known(version[1]):
+    if version[1] not in revisions():
         raise UserError(f"{file}: written by a newer genlake. Upgrade genlake to restore it")
     with tempfile.TemporaryDirectory(dir=settings.home()) as folder:
         script = Path(folder) / "restore.sql"

@@ -1,10 +1,7 @@
 """Apply the Alembic migrations that a lake has not had yet."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.script import ScriptDirectory
 from psycopg.errors import InsufficientPrivilege
 from sqlalchemy import Connection, text
 from sqlalchemy.exc import ProgrammingError
@@ -12,6 +9,9 @@ from sqlalchemy.exc import ProgrammingError
 from lake import settings
 from lake.errors import UserError
 from lake.locks import lock_transaction
+
+if TYPE_CHECKING:
+    from alembic.config import Config
 
 SCHEMAS = ["core", "marts", "report"]
 ALEMBIC_OPTIONS: dict[str, Any] = {
@@ -22,7 +22,9 @@ ALEMBIC_OPTIONS: dict[str, Any] = {
 }
 
 
-def alembic_config(connection: Connection) -> Config:
+def alembic_config(connection: Connection) -> "Config":
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
     config.set_main_option(
         "script_location", str(settings.bundled("migrations")).replace("%", "%%")
@@ -31,17 +33,17 @@ def alembic_config(connection: Connection) -> Config:
 
 
 def migrate(connection: Connection) -> None:
-    config = alembic_config(connection)
-    history = ScriptDirectory.from_config(config)
     lock_transaction(connection, "genlake schema")
     try:
         version = _version(connection)
         if version is None:
             _make_schemas(connection)
-        elif not is_known(version):
+        elif version not in revisions():
             raise UserError("this lake was written by a newer genlake. Upgrade genlake to open it")
-        if version != history.get_current_head():
-            command.upgrade(config, "head")
+        if version != revisions()[-1]:
+            from alembic import command
+
+            command.upgrade(alembic_config(connection), "head")
     except ProgrammingError as error:
         if isinstance(error.orig, InsufficientPrivilege):
             cause = error.orig.diag.message_primary
@@ -49,9 +51,9 @@ def migrate(connection: Connection) -> None:
         raise
 
 
-def is_known(version: str) -> bool:
-    history = ScriptDirectory(settings.bundled("migrations"))
-    return version in {script.revision for script in history.walk_revisions()}
+def revisions() -> list[str]:
+    """From the files' names: loading Alembic would take longer than most queries."""
+    return sorted(file.name[:4] for file in settings.bundled("migrations").glob("versions/0*.py"))
 
 
 def _version(connection: Connection) -> str | None:

@@ -67,7 +67,7 @@ def _verdict(rows: pd.DataFrame, holds: "pd.Series[bool]") -> str:
     for own in holds[rows["rater"] == "human"]:
         (yes if own else no).append("people")
     if len(models):
-        how_many = f"{count or 'any'} of " if len(models) > 1 else ""
+        how_many = f"{'all' if count == len(models) else count or 'any'} of " if len(models) > 1 else ""
         (yes if count else no).append(how_many + _who(models))
     if not yes:
         return f"not significant for {' or '.join(no)}"
@@ -83,18 +83,20 @@ def _significant(rows: pd.DataFrame) -> "pd.Series[bool]":
 def _rule(view: View) -> Iterator[str]:
     fits, remarks = _trusted(view.chosen("regression_fits", analysis="interaction"))
     yield (
-        "Of the variance in acceptability, prevalence, cue validity and their product explain "
-        f"{_for_each(fits, 'r2')}."
+        "The share of variance in acceptability that prevalence, cue validity and their product "
+        f"explain is {_for_each(fits, 'r2')}."
     )
     raters = list(fits["rater"])
     held_out = view.chosen("held_out_fits", analysis="interaction", status="ok", rater=raters)
     if len(held_out):
-        yield f"On held-out items they explain {_for_each(held_out, 'r2')}."
+        yield f"On held-out items it is {_for_each(held_out, 'r2')}."
     terms = view.chosen(
         "regression_terms", analysis="interaction", term="prevalence:cue_validity", rater=raters
     )
     holds = _verdict(terms, _significant(terms) & (terms["estimate"] < 0))
     yield f"The paper's interaction (cue validity counts most at low prevalence) is {holds}."
+    if len(opposed := terms[_significant(terms) & (terms["estimate"] > 0)]):
+        yield f"Its opposite is significant for {listed(list(opposed['name']))}."
     yield from remarks
 
 
@@ -162,7 +164,7 @@ QUESTIONS: dict[str, dict[Sentences, str]] = {
         _psychological: "Characteristicness and strikingness could not be added",
     },
     "What else do models point to, and how does it relate to those factors?": {
-        _words: "No words set rejections apart from acceptances",
+        _words: "The words of explanations could not be compared",
         _model_derived: "Factuality and overreach could not be added",
         _shared: "The variance could not be split between the two kinds of factor",
     },

@@ -128,6 +128,7 @@ def dots(rows: pd.DataFrame, estimate: str, axis: str, *, zero: bool = True) -> 
         axes.set_yticks(range(len(names)), [label(name) for name in names])
         axes.set_ylim(len(names) - 0.5, -0.5)
         axes.tick_params(axis="y", length=0)
+        axes.spines["left"].set_visible(False)  # it would pass for zero
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     figure.supxlabel(axis)
     if len(kinds) > 1:

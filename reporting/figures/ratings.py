@@ -20,9 +20,9 @@ def agreement(view: View) -> Drawn:
     if (rows := rows[rows["status"] != "no human ratings"]).empty:
         raise NothingToShowError("it needs ratings of the same question by people and by a model")
     groups = view.table("correlations", analysis="group_agreement", status="ok")
-    found = pd.concat(
-        [estimated(rows), groups.assign(rater=groups["rater"].map("Mean of {}".format))]
-    )
+    groups = groups.assign(rater=groups["rater"].map("Mean of {}".format)).sort_values("rater")
+    found = pd.concat([estimated(rows), groups])
+    found = pd.concat(where(found, y_question=name) for name in _questions(found["y_question"]))
     found = found.assign(
         name=found["rater"], panel=found["y_question"].map(spoken), series=found["measure"]
     )
@@ -41,6 +41,10 @@ def agreement(view: View) -> Drawn:
     return Drawn(
         figure, caption, reasons(rows.assign(rater=rows["rater"] + " (" + rows["measure"] + ")"))
     )
+
+
+def _questions(names: "pd.Series[str]") -> list[str]:
+    return [name for name in dict.fromkeys([*_RULE, *sorted(names)]) if name in set(names)]
 
 
 def rule(view: View) -> Drawn:
@@ -64,7 +68,7 @@ def rule(view: View) -> Drawn:
         whole = rater != "human" and view.measures[rater] == "written"
         for number, some in enumerate((items[high], items[~high])):
             shown = some["acceptability"] + whole * jitter.uniform(-0.2, 0.2, len(some))
-            many = len(items) > 200
+            many = len(items) > (200 if len(raters) < 3 else 80)
             look: dict[str, Any] = {"alpha": 0.25 if many else 0.7, "linewidths": 0, "rasterized": many}
             axes.scatter(some["prevalence"], shown, 5 if many else 16, **look, **series(number))
             fitted = where(lines, rater=rater, analysis=halves[number], status="ok")

@@ -116,7 +116,9 @@ def test_models_that_fail_leave_the_others_to_be_analysed(
     items = "sentence,subject,predicate,category,feature,comparison\n" + "".join(
         f"Things do {n}.,Things,do {n},a thing,does {n},an object\n" for n in range(4)
     )
-    top = f'{TOP}\nexperiments = ["ratings", "explanations", "surprisal"]\njudge = "gpt"'
+    top = """questions = ["acceptability", "prevalence"]
+        experiments = ["ratings", "explanations", "surprisal"]\njudge = "gpt"
+    """
     with scripted_server(script) as server:
         only = {"experiments": ["ratings"]}
         models = [
@@ -139,7 +141,7 @@ def test_models_that_fail_leave_the_others_to_be_analysed(
         "absent": "not available",
     }
     rated = "select rater, count(written_rating) from marts.judgments group by 1"
-    assert dict(query(engine, rated).rows) == {"gpt": 4, "capped": 3, "locked": 0, "keyless": 0}
+    assert dict(query(engine, rated).rows) == {"gpt": 8, "capped": 3, "locked": 0, "keyless": 0}
     assert set(query(engine, "select rater, rating from marts.explanations").rows) == {("gpt", -2)}
     assert set(query(engine, "select approved from marts.item_verdicts").rows) == {(True,)}
     assert query(engine, "select from core.readings").rows

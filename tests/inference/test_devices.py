@@ -1,6 +1,9 @@
 import pytest
 import torch
+from transformers import AutoConfig, AutoModelForCausalLM
 
+from inference.capacity import fitting_tokens, tokens_in
+from inference.cpu_kernels import use_onednn
 from inference.devices import choose_device, choose_dtype
 from inference.errors import ModelError
 from inference.local_model import prepare
@@ -52,3 +55,25 @@ def test_an_accelerator_agrees_with_the_cpu():
 def test_a_masked_model_keeps_full_precision_on_a_card():
     assert choose_dtype("auto", "cuda", masked=True) == "float32"
     assert choose_dtype("float16", "cuda", masked=True) == "float16"
+
+
+def test_a_batch_is_sized_to_hold_its_keys_and_logits_in_the_memory_that_is_free():
+    with torch.device("meta"):
+        config = AutoConfig.for_model("llama", vocab_size=128_256, num_key_value_heads=8)
+        model = AutoModelForCausalLM.from_config(config, dtype="bfloat16")
+    keys_and_values, logits = 2 * 32 * 1024 * 2, 1024 * 128_256 * 4
+    for free in (4e9, 60e9):
+        assert free / 20 < tokens_in(model, free) * keys_and_values < free - logits
+    assert tokens_in(model, 4e9, cards=2) > tokens_in(model, 4e9) > tokens_in(model, 0) > 0
+    assert fitting_tokens(model, 4096) == 4096
+
+
+@pytest.mark.parametrize("bias", [True, False])
+def test_onednn_multiplies_as_torch_does(bias):
+    torch.manual_seed(0)
+    layer, states = torch.nn.Linear(48, 20, bias), torch.randn(3, 48, 5).mT
+    with torch.inference_mode():
+        plain = layer(states)
+        use_onednn(layer)
+        torch.testing.assert_close(layer(states), plain)
+        assert layer(states[:, :0]).shape == (3, 0, 20)

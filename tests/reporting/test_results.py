@@ -96,7 +96,7 @@ def test_the_item_table_sorts_by_number_and_searches(page):
 def test_the_findings_are_those_of_a_plain_regression(page):
     text = page.inner_text("#findings")
     people, model = (fit(seed, RULE).rsquared for seed in (0, 1))
-    assert f"their product explain {people:.0%} for people and {model:.0%} for {NAME}." in text
+    assert f"their product explain is {people:.0%} for people and {model:.0%} for {NAME}." in text
     two = "acceptability ~ prevalence + cue_validity"
     gain = fit(1, f"{two} + characteristicness + strikingness").rsquared - fit(1, two).rsquared
     assert f"explains a further {gain:.0%} for {NAME}." in text
@@ -148,7 +148,8 @@ def test_parquet_equals_the_database(lake, tmp_path):
 
 def test_latex_holds_no_command_but_our_own(lake, tmp_path):
     text = "".join((tmp_path / n).read_text() for n in export(lake, "ducks", tmp_path, "latex"))
-    assert r"=1+1 \textless{}b\textgreater{}\$a\_1\$ \& 5\% \textbackslash{}input &" in text
+    assert r"+1+1 gpt\_4 (a) &" in text
+    assert r"\textless{}script\textgreater{}\$\textbackslash{}input\{x\}\$ \& 5\%" in text
     assert r"\input" not in text
     assert all(line.startswith("% Needs") for line in re.findall(r"(?<!\\)%.*", text))
     assert f"${fit(0, RULE).params['prevalence:cue_validity']:.2f}$" in text

@@ -1,0 +1,77 @@
+"""Items, the paper's prompts for them, and genlake's ratings of those, in a run's batches."""
+
+import csv
+import time
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from inference.capacity import fitting_tokens
+from inference.devices import default_batch_tokens
+from inference.judgments import Judgment
+from inference.local_model import LocalModel
+from inference.ratings import LocalRater
+from inference.scales import Scale
+
+_ROOT = Path(__file__).parents[1]
+STARTER = _ROOT / "studies/starter.csv"
+QUESTIONS = tomllib.loads((_ROOT / "ingest/questions.toml").read_text("utf-8"))
+SCALES = {name: Scale(*question["scale"]) for name, question in QUESTIONS.items()}
+REPLY_TOKENS = 16
+
+Items = list[dict[str, str]]
+Prompts = dict[str, list[str]]
+"""By question."""
+Value = TypeVar("Value")
+
+
+def read_items(path: Path, count: int | None = None) -> Items:
+    """Those that have every phrase. Past their number, kinds take each other's features."""
+    with path.open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["comparison"]]
+    crossed = (
+        kind | {key: other[key] for key in ("predicate", "feature", "generic_type")}
+        for shift in range(len(rows))
+        for kind, other in zip(rows, rows[shift:] + rows[:shift], strict=True)
+    )
+    items: dict[str, dict[str, str]] = {}
+    for item in crossed:
+        sentence = f"{item['subject']} {item['predicate']}."
+        items.setdefault(sentence, item | {"sentence": sentence})
+    if (count or 0) > len(items):
+        raise SystemExit(f"{path} makes at most {len(items)} items")
+    return list(items.values())[: count or len(rows)]
+
+
+def messages(items: Items) -> Prompts:
+    return {
+        name: [f"{question['stem'].format(**item)} {question['instruction']}" for item in items]
+        for name, question in QUESTIONS.items()
+    }
+
+
+def rendered(local: LocalModel, items: Items) -> Prompts:
+    return {name: sorted(map(local.chat.render, some)) for name, some in messages(items).items()}
+
+
+def batch_tokens(local: LocalModel) -> int:
+    return fitting_tokens(local.model, default_batch_tokens(local.model.device.type))
+
+
+def rate(local: LocalModel, prompts: Prompts) -> dict[str, list[Judgment]]:
+    rater, budget = LocalRater(local), batch_tokens(local)
+    found: dict[str, list[Judgment]] = {}
+    for name, texts in prompts.items():
+        scale, found[name] = SCALES[name], []
+        size = max(budget // (len(local.chat.encode(texts[:1])[0]) + len(scale.values)), 1)
+        for batch in (texts[first : first + size] for first in range(0, len(texts), size)):
+            found[name] += rater.rate(batch, [scale] * len(batch), REPLY_TOKENS)
+    return found
+
+
+def timed(work: Callable[[], Value]) -> tuple[float, Value]:
+    """`work` must bring its results to the host, or a card's part would not be counted."""
+    started = time.perf_counter()
+    value = work()
+    return time.perf_counter() - started, value
