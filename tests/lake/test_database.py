@@ -6,13 +6,14 @@ import pytest
 from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import CheckConstraint, text
 
 from lake import tables
 from lake.database import connect, libpq_url, open_lake
 from lake.errors import UserError
 from lake.materials import Item, Rater
-from lake.migrate import ALEMBIC_OPTIONS, alembic_config, migrate
+from lake.migrate import ALEMBIC_OPTIONS, alembic_config, migrate, revisions
 from lake.prompts import Prompt
 from lake.queries import query, stream
 from lake.reader import NoReaderError, open_reader
@@ -31,6 +32,11 @@ def test_the_migrations_build_exactly_the_tables_in_the_code(engine):
         for constraint in table.constraints
         if isinstance(constraint, CheckConstraint)
     }
+
+
+def test_the_migrations_file_names_are_their_history():
+    history = ScriptDirectory.from_config(alembic_config(None)).walk_revisions()
+    assert [script.revision for script in history] == revisions()[::-1]
 
 
 def test_a_lake_of_the_first_schema_opens_whole(postgres, monkeypatch):
