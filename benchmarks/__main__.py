@@ -11,7 +11,13 @@ items = str(prasada if prasada and prasada.exists() else STARTER)
 print(f"Items: {items}", flush=True)
 failed = [
     name
-    for name, *arguments in (["peers", items], ["inference"], ["pipeline", items], ["commands"], ["writes"])
+    for name, *arguments in (
+        ["peers", items],
+        ["inference"],
+        ["pipeline", items],
+        ["commands"],
+        ["writes"],
+    )
     if subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *arguments])
 ]
 sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

@@ -63,7 +63,9 @@ def replies(model: Any, tokenizer: Any, texts: list[str], size: int) -> list[str
             return_tensors="pt",
         ).to(model.device)
         ids = model.generate(**batch, max_new_tokens=REPLY_TOKENS, do_sample=False)
-        found += tokenizer.batch_decode(ids[:, batch.input_ids.shape[1] :], skip_special_tokens=True)
+        found += tokenizer.batch_decode(
+            ids[:, batch.input_ids.shape[1] :], skip_special_tokens=True
+        )
     return found
 
 
@@ -127,11 +129,22 @@ def main() -> None:
     model = AutoModelForCausalLM.from_pretrained(arguments.model, dtype=dtype).to(device)
     tokenizer = AutoTokenizer.from_pretrained(arguments.model)
     # minicons takes every pad token for padding, so it must not be one that prompts hold.
-    tokenizer.pad_token = next(t for t in tokenizer.get_added_vocab() if t not in local.chat.render(""))
-    peers = [("lm-evaluation-harness", harness, arguments.items), ("minicons", minicons, arguments.subset)]
+    tokenizer.pad_token = next(
+        t for t in tokenizer.get_added_vocab() if t not in local.chat.render("")
+    )
+    peers = [
+        ("lm-evaluation-harness", harness, arguments.items),
+        ("minicons", minicons, arguments.subset),
+    ]
     for name, score, items in peers:
         prompts = rendered(local, read_items(arguments.file, items))
-        compare(name, partial(score, model, tokenizer), partial(replies, model, tokenizer), local, prompts)
+        compare(
+            name,
+            partial(score, model, tokenizer),
+            partial(replies, model, tokenizer),
+            local,
+            prompts,
+        )
 
 
 if __name__ == "__main__":

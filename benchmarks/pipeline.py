@@ -58,13 +58,17 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=48)
     parser.add_argument("--model", default=USUAL)
     arguments, found = parser.parse_args(), []
-    if arguments.file.suffix == ".toml":  # each size has a process, so that memory can be told apart
+    if (
+        arguments.file.suffix == ".toml"
+    ):  # each size has a process, so that memory can be told apart
         run_here(arguments.file)
         return
     with tempfile.TemporaryDirectory() as folder:
         (study := Path(folder, "timed.toml")).write_text(_STUDY.format(json.dumps(arguments.model)))
         for count in (arguments.items, 10 * arguments.items):
-            pd.DataFrame(read_items(arguments.file, count)).to_csv(Path(folder, "items.csv"), index=False)
+            pd.DataFrame(read_items(arguments.file, count)).to_csv(
+                Path(folder, "items.csv"), index=False
+            )
             found.append(measure(sys.executable, "-m", "benchmarks.pipeline", study))
     (seconds, memory), (more_seconds, more_memory) = found
     print(

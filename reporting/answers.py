@@ -67,7 +67,9 @@ def _verdict(rows: pd.DataFrame, holds: "pd.Series[bool]") -> str:
     for own in holds[rows["rater"] == "human"]:
         (yes if own else no).append("people")
     if len(models):
-        how_many = f"{'all' if count == len(models) else count or 'any'} of " if len(models) > 1 else ""
+        how_many = (
+            f"{'all' if count == len(models) else count or 'any'} of " if len(models) > 1 else ""
+        )
         (yes if count else no).append(how_many + _who(models))
     if not yes:
         return f"not significant for {' or '.join(no)}"

@@ -69,7 +69,11 @@ def rule(view: View) -> Drawn:
         for number, some in enumerate((items[high], items[~high])):
             shown = some["acceptability"] + whole * jitter.uniform(-0.2, 0.2, len(some))
             many = len(items) > (200 if len(raters) < 3 else 80)
-            look: dict[str, Any] = {"alpha": 0.25 if many else 0.7, "linewidths": 0, "rasterized": many}
+            look: dict[str, Any] = {
+                "alpha": 0.25 if many else 0.7,
+                "linewidths": 0,
+                "rasterized": many,
+            }
             axes.scatter(some["prevalence"], shown, 5 if many else 16, **look, **series(number))
             fitted = where(lines, rater=rater, analysis=halves[number], status="ok")
             for slope, intercept in fitted[["slope", "intercept"]].to_numpy():
