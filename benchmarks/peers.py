@@ -2,8 +2,8 @@
 
 python -m benchmarks.peers ITEMS.csv [--items N] [--model ID]
 
-The peers score each answer's plain spellings, such as 2 and +2, and write replies with transformers'
-batched `generate`. Their numbers are checked against genlake's before any time is shown.
+The peers score each answer's plain spellings, such as 2 and +2, and write replies with batched
+`generate`. Their numbers are checked against genlake's before any time is shown.
 """
 
 import argparse

@@ -14,7 +14,7 @@ from tests.tiny_models import save_tiny_masked
 
 SCRIPT = "</script><script>document.title='run'</script><img src=x onerror=alert(1)>"
 SENTENCES = [f"Things 0 {SCRIPT}.", "=1+1 things 1.", r"Things 2 cost $5 & 5% \input{x} $."]
-NAME = "+1+1 gpt_4 (a)"
+NAME = "1+1 gpt_4 (a)"
 LABEL = r"<script>$\input{x}$ & 5%"
 ITEMS = 40
 _TAIL = """

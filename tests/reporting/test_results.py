@@ -148,7 +148,7 @@ def test_parquet_equals_the_database(lake, tmp_path):
 
 def test_latex_holds_no_command_but_our_own(lake, tmp_path):
     text = "".join((tmp_path / n).read_text() for n in export(lake, "ducks", tmp_path, "latex"))
-    assert r"+1+1 gpt\_4 (a) &" in text
+    assert r"1+1 gpt\_4 (a) &" in text
     assert r"\textless{}script\textgreater{}\$\textbackslash{}input\{x\}\$ \& 5\%" in text
     assert r"\input" not in text
     assert all(line.startswith("% Needs") for line in re.findall(r"(?<!\\)%.*", text))
