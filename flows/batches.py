@@ -52,12 +52,17 @@ def run_batches(
 def run_batch(
     step: Step, run_id: int, started: datetime, rater: str, requests: list[UUID]
 ) -> list[UUID]:
+    """Dask is sent a copy of a task's code and globals, so a worker's state stays out of it."""
+    _in_turn(step, run_id, started, rater, requests)
+    return requests
+
+
+def _in_turn(step: Step, run_id: int, started: datetime, rater: str, requests: list[UUID]) -> None:
     with _one_at_a_time:
         with open_lake().connect() as connection:
             if check_alive(connection, run_id) != started:
                 raise RunLostError("a worker uses another database. Set its GENLAKE_DATABASE_URL")
         _shrinking(step, run_id, rater, requests)
-    return requests
 
 
 def _shrinking(step: Step, run_id: int, rater: str, requests: list[UUID]) -> None:

@@ -41,7 +41,8 @@ def report(lake):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(lake):
+    """After the run, which cannot start inside Playwright's event loop."""
     names = ["chromium", "chromium-browser", "google-chrome"]
     if not (program := next(filter(None, map(shutil.which, names)), None)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium or Chrome")
