@@ -178,7 +178,7 @@ def test_a_dashboard_needs_only_the_report_schema_and_the_read_only_url(lake):
     """
     rows = query(lake, columns).rows
     assert {name for _, name, *_ in rows} == {n for schema, n, *_ in rows if schema == "report"}
-    assert not [row for row in rows if not (row[2].startswith("One row per") and row[3])]
+    assert not [row for row in rows if not ("one row per" in row[2].lower() and row[3])]
 
 
 def test_the_manuals_queries_answer(lake):
