@@ -45,7 +45,8 @@ class Pool:
                     running[future.wrapped_future] = future
                 if not running:
                     return
-                yield running.pop(next(distributed.as_completed(running))).result()
+                ended = distributed.as_completed(running, loop=self._runner.client.loop)
+                yield running.pop(next(ended)).result()
         except distributed.KilledWorker:
             raise ModelError("its workers keep dying, perhaps for lack of memory") from None
         finally:
