@@ -5,10 +5,14 @@ import pandas as pd
 
 from analysis.bootstrap import Array
 from analysis.cells import Row
-from analysis.least_squares import NEGLIGIBLE, NotEstimableError, has_full_rank
+from analysis.least_squares import (
+    NEGLIGIBLE,
+    ROWS_PER_COEFFICIENT,
+    NotEstimableError,
+    has_full_rank,
+)
 
 _FOLDS = 10
-_ITEMS_PER_COEFFICIENT = 2
 
 
 def fit_direction(states: Array, ratings: pd.DataFrame, factor: str) -> Row:
@@ -52,7 +56,7 @@ def _doubt(ratings: pd.DataFrame, factor: str, n: int) -> str | None:
 
 def _z_scores(ratings: pd.DataFrame, factor: str) -> pd.DataFrame:
     """Of the items that have every rating. Another factor that is constant is left out."""
-    needed = _ITEMS_PER_COEFFICIENT * (ratings.shape[1] + 1)
+    needed = ROWS_PER_COEFFICIENT * (ratings.shape[1] + 1)
     if len(ratings) >= needed and not ratings[factor].count():
         raise NotEstimableError(f"no ratings of {factor}", 0)
     rated = ratings.drop(columns=_scarce(ratings, factor)).dropna()

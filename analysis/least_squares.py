@@ -11,7 +11,7 @@ from statsmodels.regression.linear_model import OLS
 from analysis.bootstrap import Array
 from analysis.specifications import variables
 
-_ROWS_PER_COEFFICIENT = 2
+ROWS_PER_COEFFICIENT = 2
 NEGLIGIBLE = 1e-9
 """A spread this small is rounding error, which z-scoring would blow up into a signal."""
 
@@ -54,7 +54,7 @@ def design(data: pd.DataFrame, outcome: str, terms: Sequence[str]) -> Design:
     n = len(values)
     if len(unrated := names[~rated.any(axis=0)]):
         raise NotEstimableError(f"no ratings of {', '.join(unrated)}", n)
-    if n < (needed := _ROWS_PER_COEFFICIENT * (len(terms) + 1)):
+    if n < (needed := ROWS_PER_COEFFICIENT * (len(terms) + 1)):
         raise NotEstimableError(f"too few items: needs {needed}", n)
     if len(constant := names[np.ptp(values, axis=0) < NEGLIGIBLE]):
         raise NotEstimableError(f"constant ratings of {', '.join(constant)}", n)

@@ -20,7 +20,6 @@ from lake.runs import record_run
 from lake.tables import observations, studies
 from lake.writes import content_id, copy_rows
 
-FACTORS = ["prevalence", "cue_validity", "characteristicness", "strikingness"]
 WEIGHTS = {
     "prevalence": 0.3,
     "cue_validity": 0.2,

@@ -98,7 +98,8 @@ def serve(
 def plan(study: StudyFile, cluster: Cluster = None) -> None:
     """Check a study, and show what is stored, what is missing and the tokens it will take."""
     from flows.orchestrator import set_defaults
-    from flows.plan import dataset_table, make_plan, notes, work_table
+    from flows.plan import make_plan
+    from flows.plan_summary import dataset_table, notes, work_table
     from flows.study_file import find_study
     from reporting.formats import write_table
 

@@ -1,4 +1,4 @@
-"""Check a whole study, and work out every prompt that it needs. Nothing here takes long."""
+"""Check a whole study, and work out every prompt that it needs. No weights are loaded."""
 
 import logging
 from collections.abc import Sequence
@@ -16,11 +16,8 @@ from inference.errors import ModelError
 from lake.database import open_lake
 from lake.errors import UserError
 from lake.materials import Dataset
-from lake.queries import Result
 
 log = logging.getLogger("genlake")
-
-_MOST_SKIPS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -86,52 +83,3 @@ def _warn_of_twins(models: list[ModelPlan]) -> None:
         name = model.section.name
         if (twin := first_names.setdefault(model.rater.id, name)) != name:
             log.warning("%s and %s have the same weights and dtype", twin, name)
-
-
-def work_table(plan: Plan) -> Result:
-    columns = ["model", "device", "dtype", "work", "stored", "missing", "skipped", "prompt tokens"]
-    rows = [
-        (model.section.name, model.device, model.rater.dtype, *work[:5])
-        for model in plan.models
-        for work in model.work()
-    ]
-    return Result(columns, rows)
-
-
-def dataset_table(plan: Plan) -> Result:
-    rows = [(name, *_counts(dataset)) for name, dataset in plan.datasets.items()]
-    return Result(["dataset", "items", "rejected", "flagged", "human ratings"], rows)
-
-
-def _counts(dataset: Dataset) -> tuple[int, int, int, int]:
-    rejected = sum(entry.outcome.status == "rejected" for entry in dataset.entries)
-    flagged = sum(bool(entry.outcome.flag) for entry in dataset.entries)
-    ratings = sum(len(entry.human_ratings) for entry in dataset.entries)
-    return len(dataset.entries) - rejected, rejected, flagged, ratings
-
-
-def notes(plan: Plan) -> list[str]:
-    """What the user should know before a run starts: skips, downloads and time."""
-    lines = []
-    for name, dataset in plan.datasets.items():
-        kept, rejected, flagged, _ = _counts(dataset)
-        if rejected:
-            lines.append(f"{name}: {rejected:,} sentence(s) are rejected; marts.items says why")
-        if flagged:
-            lines.append(
-                f"{name}: {flagged:,} of {kept:,} items are flagged for review, and are used as "
-                "they stand. `genlake items review-export` lists them"
-            )
-    costs = [model.cost() for model in plan.models]
-    for model, cost in zip(plan.models, costs, strict=True):
-        name = model.section.name
-        lines += [f"{name}: left out of {what}: {why}" for what, why in model.unable.items()]
-        for (what, reason), count in model.skips().most_common(_MOST_SKIPS_SHOWN):
-            lines.append(f"{name}: skips {what} for {count:,} item(s): {reason}")
-        if cost:
-            lines.append(f"{name}: {cost}")
-    for name, reason in plan.unavailable.items():
-        lines.append(f"{name}: cannot run ({plan.study.model(name).id}): {reason}")
-    if plan.models and not any(costs) and not plan.unavailable:
-        lines.append("Every judgment is stored, so no model needs to be loaded")
-    return lines

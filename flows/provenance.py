@@ -17,6 +17,7 @@ _PACKAGES = [
     "tokenizers",
     "spacy",
     "sentence-transformers",
+    "wordfreq",
     "numpy",
     "pandas",
     "scipy",

@@ -6,13 +6,15 @@ from uuid import UUID
 
 from flows import orchestrator, provenance
 from flows.inputs import inputs_of
-from flows.plan import Plan, make_plan, notes
+from flows.plan import Plan, make_plan
+from flows.plan_summary import notes
 from flows.register import register_models, register_name, register_study
 from flows.workers import Workers
 from lake import settings
 from lake.locks import lock_study
 from lake.publish import is_current, mark_inputs
 from lake.runs import check_alive, record_failure, record_run
+from lake.writes import content_id
 
 log = logging.getLogger("genlake")
 
@@ -54,10 +56,15 @@ def _bring_up_to_date(plan: Plan, run_id: int, workers: Workers, inputs: UUID) -
     study = plan.study.name
     with plan.engine.connect() as connection:
         current = plan.is_complete and is_current(connection, study, inputs)
-    if current and (settings.report_folder(study) / "index.html").exists():
+    # One folder may serve several databases, so its report may be another's.
+    report, source = settings.report_folder(study), str(content_id(inputs, str(plan.engine.url)))
+    stamp = report / ".genlake-source"
+    shown = (report / "index.html").exists() and stamp.exists() and stamp.read_text() == source
+    if current and shown:
         log.info("Nothing has changed, so the published results stand")
         register_models(plan, run_id)
         return
+    stamp.unlink(missing_ok=True)
     register_study(plan)
     register_models(plan, run_id)
     with orchestrator.prefect_server(), workers.started():
@@ -67,3 +74,4 @@ def _bring_up_to_date(plan: Plan, run_id: int, workers: Workers, inputs: UUID) -
     with plan.engine.begin() as connection:
         check_alive(connection, run_id)
         mark_inputs(connection, study, inputs)
+    stamp.write_text(source)

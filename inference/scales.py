@@ -1,4 +1,8 @@
+import re
 from typing import NamedTuple
+
+NUMBER_THEN_OTHER_TEXT = re.compile(rb"([^0-9]*[0-9]+)[^0-9]")
+"""Where an answer ends, for local and hosted models alike."""
 
 
 class Scale(NamedTuple):

@@ -10,10 +10,9 @@ from dataclasses import dataclass, field
 from transformers import PreTrainedTokenizerBase
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
-from inference.scales import Scale
+from inference.scales import NUMBER_THEN_OTHER_TEXT, Scale
 
 _PART_OF_A_NUMBER = re.compile(rb"[ +\-\xe2\x88\x92]*(?:[0-9].*)?", re.DOTALL)
-_NUMBER_THEN_OTHER_TEXT = re.compile(rb"([^0-9]*[0-9]+)[^0-9]")
 
 
 @dataclass(eq=False)
@@ -65,7 +64,7 @@ def spell(scale: Scale, texts: Sequence[bytes]) -> Prefix:
         for token, text in enumerate(texts):
             if longer := prefixes.get(start + text):
                 prefix.continues.append((token, longer))
-            elif not text.isdigit() and (match := _NUMBER_THEN_OTHER_TEXT.match(start + text)):
+            elif not text.isdigit() and (match := NUMBER_THEN_OTHER_TEXT.match(start + text)):
                 whole = prefixes.get(match[1])
                 if whole and whole.value is not None and len(match[1]) > len(start):
                     prefix.ends.append((token, whole.value))

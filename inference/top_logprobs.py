@@ -12,9 +12,8 @@ from functools import cache
 from typing import NamedTuple
 
 from inference.judgments import Judgment
-from inference.scales import Scale
+from inference.scales import NUMBER_THEN_OTHER_TEXT, Scale
 
-_ANSWER_THEN_OTHER_TEXT = re.compile(rb"([^0-9]*[0-9]+)[^0-9]")
 _END = b"\0"
 
 
@@ -67,7 +66,7 @@ def _add_up(steps: Sequence[Step], scale: Scale) -> tuple[list[float], list[_Dou
     whole_numbers = any(re.fullmatch(rb"[0-9]{2,}", text) for text in steps[0].likeliest)
 
     def count(text: bytes, mass: float, unseen: float) -> None:
-        ended = _ANSWER_THEN_OTHER_TEXT.match(text)
+        ended = NUMBER_THEN_OTHER_TEXT.match(text)
         if (value := values.get(ended[1] if ended else text)) is not None:
             probs[value - scale.low] += mass
         if unseen and text in longer:

@@ -16,7 +16,7 @@ _NUMBER = re.compile(r"([+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?) 
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
-_QUOTES = str.maketrans("’‘“”", "''\"\"")
+STRAIGHT_QUOTES = str.maketrans("’‘“”", "''\"\"")
 _GENERIC_TYPES = {
     "is_a": "is_a",
     "isa": "is_a",
@@ -60,7 +60,7 @@ def one_of(cell: str, names: Collection[str]) -> str | None:
 
 def sentence_key(sentence: str) -> str:
     """The same for spellings that differ only in letter case, quotation marks or the full stop."""
-    return sentence.casefold().translate(_QUOTES).rstrip(". ")
+    return sentence.casefold().translate(STRAIGHT_QUOTES).rstrip(". ")
 
 
 def rating(cell: str, scale: Scale) -> float | None:

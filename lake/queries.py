@@ -1,4 +1,4 @@
-"""Run one query in a transaction that cannot write."""
+"""Reads: a query that cannot write, a streamed one, and a filter on ids."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager

@@ -82,12 +82,19 @@ def _significant(rows: pd.DataFrame) -> "pd.Series[bool]":
     return rows["p_adjusted"].astype(float) < _ALPHA
 
 
+def _items_behind(fits: pd.DataFrame) -> str:
+    if fits["n"].nunique() == 1:
+        return f"This rests on {fits['n'].max():,} items."
+    return f"The items behind this number {_for_each(fits, 'n', '{:,}')}."
+
+
 def _rule(view: View) -> Iterator[str]:
     fits, remarks = _trusted(view.chosen("regression_fits", analysis="interaction"))
     yield (
         "The share of variance in acceptability that prevalence, cue validity and their product "
         f"explain is {_for_each(fits, 'r2')}."
     )
+    yield _items_behind(fits)
     raters = list(fits["rater"])
     held_out = view.chosen("held_out_fits", analysis="interaction", status="ok", rater=raters)
     if len(held_out):
@@ -106,6 +113,7 @@ def _adding(view: View, analysis: str, factors: str) -> Iterator[str]:
     fits, remarks = _trusted(view.chosen("regression_fits", analysis=analysis))
     yield f"Adding {factors} explains a further {_for_each(fits, 'r2_change')}."
     yield f"This gain is {_verdict(fits, _significant(fits))}."
+    yield _items_behind(fits)
     yield from remarks
 
 
@@ -144,8 +152,8 @@ def _steering(view: View) -> Iterator[str]:
         top = max(some.to_dict("records"), key=lambda row: abs(row["effect"]))
         yield (
             f"In {rater}, at layer {top['layer']}, {spoken(top['factor'])} has the largest effect: "
-            "a push of one typical distance changes expected acceptability by "
-            f"{top['effect']:+.2f} points."
+            f"over the doses given, expected acceptability has a slope of {top['effect']:+.2f} "
+            "points per typical distance."
         )
         known = where(some, factor=FACTORS)
         agrees = (known["effect"] < 0) == (known["factor"] == _AGAINST_ACCEPTANCE)

@@ -19,6 +19,8 @@ _MAIN_WORDING = """
     study = %s and (study, wording) in (select study, wording from marts.wordings where is_main)
 """
 
+_UNHEALTHY = "case when health is not null then 'unhealthy ratings' end"
+
 _RATINGS = """
     select
         dataset, rater, question, wording,
@@ -44,7 +46,8 @@ _INTERACTION = f"""
     with terms as (
         select
             *,
-            round(estimate::numeric, 3) || case when p_value < 0.05 then '*' else '' end as weight,
+            round(estimate::numeric, 3) || case when p_adjusted < 0.05 then '*' else '' end
+                as weight,
             rank() over (partition by dataset order by generic_type = 'feature' desc,
                 generic_type = 'all' desc) as preference
         from report.regression_terms
@@ -57,10 +60,10 @@ _INTERACTION = f"""
         max(weight) filter (where term = 'cue_validity') as "C",
         max(weight) filter (where term = 'prevalence:cue_validity') as "P×C",
         round(r2::numeric, 3) as "R²",
-        nullif(status, 'ok') as note
+        coalesce(nullif(status, 'ok'), {_UNHEALTHY}) as note
     from terms
     where preference = 1
-    group by dataset, rater, measure, generic_type, n, r2, status
+    group by dataset, rater, measure, generic_type, n, r2, status, health
     order by dataset, rater, measure
 """
 
@@ -68,7 +71,8 @@ _VARIANCE = f"""
     select
         dataset, rater, measure, generic_type as items,
         case analysis when 'psychological' then 'Ch, S' else 'F, O' end as adding,
-        n, round(compared_r2::numeric, 2) as "R² before", round(r2::numeric, 2) as after
+        n, round(compared_r2::numeric, 2) as "R² before", round(r2::numeric, 2) as after,
+        {_UNHEALTHY} as note
     from report.regression_fits
     where {_MAIN_WORDING} and analysis in ('psychological', 'all_factors') and status = 'ok'
     order by dataset, rater, measure, generic_type, analysis desc
@@ -88,8 +92,10 @@ _EXPLANATIONS = """
 _BEST_QUANTIFIERS = """
     select
         dataset, rater, n,
-        string_agg(quantifier || ' ' || n_best, ', ' order by n_best desc, quantifier)
-            as "fits best"
+        string_agg(
+            replace(quantifier, 'none', 'bare') || ' ' || n_best, ', '
+            order by n_best desc, quantifier
+        ) as "fits best"
     from marts.best_quantifiers
     where study = %s and generic_type = 'all'
     group by dataset, rater, n
@@ -167,7 +173,7 @@ def write_findings(engine: Engine, study: str, out: TextIO) -> None:
     tables = {
         "Ratings": _RATINGS,
         "Agreement with people": _AGREEMENT,
-        "Acceptability from prevalence (P) and cue validity (C); * p < .05": _INTERACTION,
+        "Acceptability from prevalence (P) and cue validity (C); * adjusted p < .05": _INTERACTION,
         "Adding characteristicness and strikingness, then factuality and overreach": _VARIANCE,
         "Caution: findings that rest on these ratings say little": _HEALTH,
         "Explanations": _EXPLANATIONS,

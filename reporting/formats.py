@@ -5,6 +5,7 @@ import json
 import math
 import re
 from decimal import Decimal
+from types import SimpleNamespace
 from typing import TextIO
 
 from rich import box
@@ -35,8 +36,10 @@ def write_table(result: Result, out: TextIO, title: str | None = None) -> None:
 
 
 def write_csv(result: Result, out: TextIO) -> None:
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerows([_inert(value) for value in row] for row in [result.columns, *result.rows])
+    # Only with a carriage return in its line ending does the writer quote a cell that holds one.
+    lines = SimpleNamespace(write=lambda line: out.write(line.removesuffix("\r\n") + "\n"))
+    rows = [result.columns, *result.rows]
+    csv.writer(lines).writerows([_inert(value) for value in row] for row in rows)
 
 
 def write_json(result: Result, out: TextIO) -> None:

@@ -28,7 +28,7 @@ _SYMBOLS = dict(zip(["acceptability", *FACTORS], ["A", "P", "C", "Ch", "S", "F",
 _ORDER = [
     *(*_SYMBOLS, "prevalence:cue_validity", "baseline", "interaction", "psychological"),
     *("unique_psychological", "shared", "unique_factuality_overreach"),
-    *("none", "few", "some", "many", "most", "all"),
+    *("bare plural", "few", "some", "many", "most", "all"),
 ]
 _MOST_WORDS = 12
 
@@ -42,6 +42,8 @@ class _Table(NamedTuple):
     rows: str = "true"
     p_value: str = "null"
     digits: int = 2
+    rater: str = "rater"
+    doubt: str = "unhealthy ratings"
 
 
 def escape(text: object) -> str:
@@ -59,10 +61,14 @@ def latex_files(results: Results) -> Iterator[tuple[str, bytes]]:
 def _by_rater(results: Results, table: _Table) -> Iterator[str]:
     keys = ["dataset", *table.one_for_each]
     rows = results.read(f"""
-        select *, {table.column} as heading, {table.value} as value, {table.p_value}::float8 as p
+        select
+            *, {table.rater} as name, {table.column} as heading, {table.value} as value,
+            {table.p_value}::float8 as p
         from report.{table.source}
         where {table.rows} and study = %(study)s
     """)
+    rows = rows.assign(rater=rows["name"])
+    rows.loc[(rows["status"] == "ok") & rows["value"].isna(), "status"] = "some have no score"
     rows = where(rows, wording=results.wording) if "wording" in rows else rows
     rows = rows if "health" in rows else rows.assign(health=None)
     places = {name: place for place, name in enumerate(_ORDER)}
@@ -79,7 +85,9 @@ def _by_rater(results: Results, table: _Table) -> Iterator[str]:
                 name = escape("People" if rater == "human" else rater)
                 lines.append([name, sizes if any(counts) else "", *cells])
         which = "; ".join(f"{spoken(k)}: {v}" for k, v in zip(keys, values, strict=True))
-        caption = " ".join([escape(f"{table.caption} ({which})."), *_notes(some, headings)])
+        caption = " ".join(
+            [escape(f"{table.caption} ({which})."), *_notes(some, headings, table.doubt)]
+        )
         yield _tabular(caption, ["", "$n$", *map(_heading, headings)], lines)
 
 
@@ -87,7 +95,7 @@ def _heading(name: str) -> str:
     return escape(" × ".join(_SYMBOLS.get(part, spoken(part)) for part in name.split(":")))
 
 
-def _notes(rows: pd.DataFrame, headings: list[str]) -> Iterator[str]:
+def _notes(rows: pd.DataFrame, headings: list[str], doubt: str) -> Iterator[str]:
     used = {part for heading in headings for part in heading.split(":")}
     if symbols := [
         f"{symbol}: {spoken(name)}" for name, symbol in _SYMBOLS.items() if name in used
@@ -96,7 +104,7 @@ def _notes(rows: pd.DataFrame, headings: list[str]) -> Iterator[str]:
     if rows["p"].notna().any():
         yield "$^{*}p<.05$ after the Benjamini-Hochberg adjustment."
     if rows[rows["status"] == "ok"]["health"].notna().any():
-        yield r"$^{\dagger}$Rests on unhealthy ratings."
+        yield rf"$^{{\dagger}}$Rests on {doubt}."
     if left_out := reasons(rows):
         yield escape(f"Not estimated: {'; '.join(left_out)}.")
 

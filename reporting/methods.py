@@ -12,11 +12,21 @@ _GENERICS_PAPER = (
 _MASKED_PAPER = (
     "Collacciani and Rambelli (2023), Interpretation of Generalization in Masked Language Models"
 )
+_ASKING = (
+    "Each question was one user message, answered greedily unless the model reasons or is given a "
+    "temperature. The written rating is the number in the reply, and the expected rating the mean "
+    "of the answer distribution."
+)
+_EVIDENCE = {
+    "ratings": "ratings where rating is not null",
+    "explanations": "explanations where explanation is not null",
+    "surprisal": "sentence_scores where p_acceptability is not null",
+    "masked": "quantifier_scores where log_prob is not null",
+    "steering": "steering_effects where status = 'ok'",
+}
 _EXPERIMENTS = {
-    "ratings": "Each question was one user message, answered greedily unless the model reasons. "
-    "The written rating is the number in the reply, and the expected rating the mean of the answer "
-    "distribution. Variables were z-scored before regression, and p-values adjusted by the method "
-    "of Benjamini and Hochberg.",
+    "ratings": "Variables were z-scored before regression, and p-values adjusted by the method of "
+    "Benjamini and Hochberg.",
     "explanations": "Models also explained before they rated, under three prompts, and terms were "
     "scored by the weighted log-odds of Monroe, Colaresi and Quinn (2008).",
     "surprisal": "P-Acceptability is the mean log-probability of the predicate given the subject, "
@@ -41,6 +51,11 @@ def _sentences(results: Results) -> Iterator[str]:
             + f", after {left:,} were rejected" * bool(left)
             + "."
         )
+        rejected = results.table("items", dataset=row["dataset"], status="rejected")["sentence"]
+        kept = results.table("ratings", dataset=row["dataset"], sentence=list(rejected))
+        if count := kept.dropna(subset="rating")["sentence"].nunique():
+            yield f"People's ratings of {count:,} rejected item(s) still count in their own results."
+    extras = {m["name"]: m.get("extra", {}) for m in results.settings.get("models", [])}
     models = results.table("raters").astype(object).fillna("").set_index("rater")
     for rater in results.raters[1:]:
         model = models.loc[rater]
@@ -50,10 +65,18 @@ def _sentences(results: Results) -> Iterator[str]:
             yield f"{rater} is {model['model']}, revision {model['revision']}, in {model['dtype']}."
         else:
             served = model["served_models"] or "an unknown version"
-            yield f"{rater} is {model['revision']}, served as {served}."
+            temperature = extras.get(rater, {}).get("temperature")
+            sampled = f", at a temperature of {temperature}" if temperature else ""
+            yield f"{rater} is {model['revision']}, served as {served}{sampled}."
+    if len(results.table("asked_questions", purpose="rating")):
+        yield _ASKING
     settings = results.settings.get("masked", {}) | results.settings.get("steering", {})
     values = {k: listed([*map(str, v)]) if isinstance(v, list) else v for k, v in settings.items()}
-    yield from (_EXPERIMENTS[name].format(**values) for name in experiments(results))
+    for name in experiments(results):
+        if len(
+            results.read(f"select 1 from report.{_EVIDENCE[name]} and study = %(study)s limit 1")
+        ):
+            yield _EXPERIMENTS[name].format(**values)
     versions = results.publication["versions"]
     names = [
         f"{n} {versions[n]}" for n in ("genlake", "transformers", "statsmodels") if n in versions

@@ -114,7 +114,7 @@ def _render(results: Results, views: list[View], figures: dict[str, list[_Figure
             question: [(view, answer(view, parts)) for view in firsts]
             for question, parts in QUESTIONS.items()
         },
-        health={view.dataset: list(_health(view)) for view in views},
+        health=[(view, list(_health(view))) for view in firsts],
         unread=results.read(_UNREAD_REPLIES).to_dict("records"),
         figures=figures,
         items=[_items(view) for view in views],

@@ -3,12 +3,12 @@
     unnest(array_remove(array['all', {{ generic_type }}], null))
 {%- endmacro %}
 
-{#- Within a group of rows about one item, the rating of one question. -#}
-{% macro rating_of(question) -%}
-    max(rating) filter (where question = '{{ question }}')
-{%- endmacro %}
-
 {#- Likewise for labels. -#}
 {% macro labels_of(label) -%}
     unnest(array_remove(array['(all)', nullif({{ label }}, '(all)')], null))
+{%- endmacro %}
+
+{#- Within a group of rows about one item, the rating of one question. -#}
+{% macro rating_of(question) -%}
+    max(rating) filter (where question = '{{ question }}')
 {%- endmacro %}

@@ -3,8 +3,8 @@
 import re
 
 from ingest.builder.findings import Findings
+from ingest.cells import STRAIGHT_QUOTES
 
-_STRAIGHT = str.maketrans("’‘“”", "''\"\"")
 _SHORT_FORMS = "".join(
     rf"(?<!\b{form})" for form in ("[A-Z]", r"\w\.\w", "vs", "etc", "St", "Mrs", "[MD]r", "approx")
 )
@@ -17,7 +17,7 @@ _ENDING = re.compile(r"(?:[\s!?…,;:]|(?<!\.[^\W\d])(?<!etc)\.)+(?=\"?$)")
 
 def readable(sentence: str) -> str:
     """The sentence as the parser reads it best, with each character in its place."""
-    text = sentence.translate(_STRAIGHT)
+    text = sentence.translate(STRAIGHT_QUOTES)
     later = text.split()[1:]
     # In a title or in capitals, the verb has a capital too.
     titled = bool(later) and not any(w[0].islower() and w not in _MINOR_WORDS for w in later)

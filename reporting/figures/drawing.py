@@ -117,6 +117,8 @@ def dots(rows: pd.DataFrame, estimate: str, axis: str, *, zero: bool = True) -> 
             axes.axvline(0, color=GREY, linewidth=0.7)
         for number, kind in enumerate(kinds):
             some = rows[(rows["panel"] == title) & (rows["series"] == kind)]
+            if some.empty:
+                continue
             places = some["name"].map(names.index) + 0.7 * ((number + 0.5) / len(kinds) - 0.5)
             style, ends = series(number), some[["ci_low", "ci_high"]].astype(float)
             axes.hlines(places, ends["ci_low"], ends["ci_high"], style["color"], linewidth=1.2)

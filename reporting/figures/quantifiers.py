@@ -36,7 +36,7 @@ def prevalence_by_quantifier(view: View) -> Drawn:
         raise NothingToShowError("it needs a causal model's surprisal, and ratings of prevalence")
     found = estimated(rows)
     found = with_interval(found, "mean_prevalence", found["n"] - 1).assign(
-        panel=found["rater"],
+        panel=found["rater"].map(view.name),
         series=[
             "People's" if whose == "human" else "Its own" for whose in found["prevalence_from"]
         ],

@@ -12,21 +12,22 @@ from reporting.results import where
 from reporting.views import NothingToShowError, View, estimated, reasons, spoken
 
 _HIGH_CUE_VALIDITY = 1.3
+_MEASURES = ["written", "expected"]
 _RULE = ["acceptability", "prevalence", "cue_validity"]
 
 
 def agreement(view: View) -> Drawn:
-    rows = view.table("correlations", analysis="human_agreement")
+    rows = view.table("correlations", analysis="human_agreement", measure=_MEASURES)
     if (rows := rows[rows["status"] != "no human ratings"]).empty:
         raise NothingToShowError("it needs ratings of the same question by people and by a model")
-    groups = view.table("correlations", analysis="group_agreement", status="ok")
+    groups = view.table("correlations", analysis="group_agreement", measure=_MEASURES, status="ok")
     groups = groups.assign(rater=groups["rater"].map("Mean of {}".format)).sort_values("rater")
     found = pd.concat([estimated(rows), groups])
     found = pd.concat(where(found, y_question=name) for name in _questions(found["y_question"]))
     found = found.assign(
         name=found["rater"], panel=found["y_question"].map(spoken), series=found["measure"]
     )
-    found = pd.concat([where(found, series=measure) for measure in ("written", "expected")])
+    found = pd.concat([where(found, series=measure) for measure in _MEASURES])
     figure = dots(found, "r", "Correlation with people's mean rating")
     ceilings = view.table("noise_ceilings", status="ok")
     for axes, question in zip(figure.axes, found["y_question"].unique(), strict=True):

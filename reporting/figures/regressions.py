@@ -1,5 +1,7 @@
 """The weights of the factors, the variance that they explain, and the words of explanations."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from reporting.figures.drawing import HOLLOW, Drawn, dots, label, panels, series, with_interval
@@ -64,7 +66,7 @@ def shared_variance(view: View) -> Drawn:
 
 
 def distinctive_words(view: View, count: int) -> dict[str, pd.DataFrame]:
-    rows = view.table("explanation_terms", rater="(all models)")
+    rows = replace(view, generic_type="all").table("explanation_terms", rater="(all models)")
     if rows.empty:
         raise NothingToShowError("no model has written explanations")
     terms = estimated(rows).astype({"z": float}).sort_values(["z", "term"])

@@ -22,7 +22,7 @@ def main_effects(view: View) -> pd.DataFrame:
 def by_layer(view: View) -> Drawn:
     rows = main_effects(view)
     drawn = _lines(estimated(rows), "layer", "effect", "Layer")
-    caption = "Each direction's effect for a dose of one, with 95% bootstrap intervals over items."
+    caption = "The slope of the change on the dose, with 95% bootstrap intervals over items."
     return Drawn(drawn.figure, f"{caption} {drawn.caption}", _left_out(rows))
 
 

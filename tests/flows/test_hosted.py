@@ -13,7 +13,8 @@ import psycopg
 import pytest
 
 from flows.hosted_tasks import ask_missing
-from flows.plan import make_plan, notes
+from flows.plan import make_plan
+from flows.plan_summary import notes
 from flows.register import register_models, register_study
 from flows.run import run_study
 from flows.study_file import read_study

@@ -13,7 +13,8 @@ from scipy.special import log_softmax
 from wordfreq import word_frequency
 
 from flows.dbt_build import build_marts
-from flows.plan import make_plan, notes, work_table
+from flows.plan import make_plan
+from flows.plan_summary import notes, work_table
 from flows.run import run_study
 from lake.errors import UserError
 from lake.publish import build_schema

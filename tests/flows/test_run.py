@@ -8,7 +8,8 @@ import pytest
 import torch
 
 from flows.inputs import inputs_of
-from flows.plan import make_plan, notes, work_table
+from flows.plan import make_plan
+from flows.plan_summary import notes, work_table
 from flows.run import run_study
 from inference.errors import ModelError
 from inference.ratings import LocalRater

@@ -12,7 +12,8 @@ import torch
 from scipy import stats
 from transformers import AutoModelForCausalLM
 
-from flows.plan import make_plan, notes, work_table
+from flows.plan import make_plan
+from flows.plan_summary import notes, work_table
 from flows.run import run_study
 from flows.steering_tasks import push_rows
 from inference.errors import ModelError

@@ -37,6 +37,10 @@ def test_csv_keeps_formulas_inert_and_negative_ratings_numbers():
     assert cells == ["'=1+1", "'@x", "-3", "-1.5", 'a,"b"\nc', ""]
 
 
+def test_a_carriage_return_stays_in_its_cell():
+    assert written(write_csv, ["a", "b"], ("x\r=1+1", 2)) == 'a,b\n"x\r=1+1",2\n'
+
+
 def test_a_table_shows_markup_and_escape_codes_as_text():
     table = written(write_table, ["[b]"], ("[red]x[/red] :duck: \x1b[2J",))
     assert "[b]" in table

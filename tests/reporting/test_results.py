@@ -103,7 +103,8 @@ def test_the_findings_are_those_of_a_plain_regression(page):
     assert f"explains a further {gain:.0%} for {NAME}." in text
     assert "This leaves out tiny, for unhealthy ratings." in text
     assert re.search("rejection stand out by “(exceptions|rare)", text)
-    assert "a push of one typical distance" in text
+    assert "points per typical distance" in text
+    assert f"This rests on {ITEMS} items." in text
 
 
 def test_a_figures_dots_and_intervals_are_those_of_a_plain_regression(lake):
@@ -152,6 +153,8 @@ def test_latex_holds_no_command_but_our_own(lake, tmp_path):
     assert r"1+1 gpt\_4 (a) &" in text
     assert r"\textless{}script\textgreater{}\$\textbackslash{}input\{x\}\$ \& 5\%" in text
     assert r"\input" not in text
+    assert "bare plural & some & most & all" in text
+    assert "nan" not in text
     assert all(line.startswith("% Needs") for line in re.findall(r"(?<!\\)%.*", text))
     assert f"${fit(0, RULE).params['prevalence:cue_validity']:.2f}$" in text
 

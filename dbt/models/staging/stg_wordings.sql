@@ -2,7 +2,6 @@ select
     study_wordings.study,
     study_wordings.wording,
     study_wordings.is_main,
-    study_wordings.question_id,
     questions.name as question,
     questions.wording as asked_wording,
     questions.stem,
