@@ -14,7 +14,7 @@ _IMPORT = "import torch, transformers, prefect"
 
 def main() -> None:
     study = sys.argv[1] if len(sys.argv) > 1 else "starter"
-    commands = {
+    commands: dict[str, list[object]] = {
         _IMPORT: [sys.executable, "-c", _IMPORT],
         "a rerun": [GENLAKE, "run", study],
         "--help": [GENLAKE, "--help"],

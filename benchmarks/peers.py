@@ -108,7 +108,7 @@ def compare(
     seconds, ours = timed(partial(rate, local, prompts))
 
     gap = np.abs(np.subtract(scores, _our_scores(local, prompts))).max()
-    same = np.equal(written, [judgment.reply for some in ours.values() for judgment in some])
+    same = np.array(written) == [judgment.reply for some in ours.values() for judgment in some]
     if local.model.dtype == torch.float32 and (gap > 1e-3 or not same.all()):
         raise SystemExit(f"{name} disagrees: by {gap:.2g}, and in {(~same).sum()} replies")
     print(

@@ -33,28 +33,33 @@ class Pool:
     def __init__(self, runner: DaskTaskRunner) -> None:
         self._runner, self._used = runner, False
 
+    @property
+    def _client(self) -> distributed.Client:
+        """Starts the cluster on first use."""
+        return self._runner.client
+
     def map(self, task: Task[Any, Any], work: Iterable[dict[str, Any]]) -> Iterator[Any]:
         """Results as they come. Few tasks wait at a time, so that a failure ends the work soon."""
         self._used, waiting = True, iter(work)
         running: dict[Any, Any] = {}
         try:
             while True:
-                room = 2 * max(len(self._runner.client.nthreads()), 1) - len(running)
+                room = 2 * max(len(self._client.nthreads()), 1) - len(running)
                 for parameters in islice(waiting, max(room, 0)):
                     future = self._runner.submit(task, parameters)
                     running[future.wrapped_future] = future
                 if not running:
                     return
-                ended = distributed.as_completed(running, loop=self._runner.client.loop)
+                ended = distributed.as_completed(running, loop=self._client.loop)
                 yield running.pop(next(ended)).result()
         except distributed.KilledWorker:
             raise ModelError("its workers keep dying, perhaps for lack of memory") from None
         finally:
-            self._runner.client.cancel(list(running))
+            self._client.cancel(list(running))
 
     def on_each(self, function: Callable[[], None]) -> None:
         if self._used:
-            self._runner.client.run(function, on_error="ignore")
+            self._client.run(function, on_error="ignore")
 
 
 @contextmanager

@@ -54,7 +54,7 @@ def _sentences(results: Results) -> Iterator[str]:
         rejected = results.table("items", dataset=row["dataset"], status="rejected")["sentence"]
         kept = results.table("ratings", dataset=row["dataset"], sentence=list(rejected))
         if count := kept.dropna(subset="rating")["sentence"].nunique():
-            yield f"People's ratings of {count:,} rejected item(s) still count in their own results."
+            yield f"People's ratings of {count:,} rejected item(s) count in their own results."
     extras = {m["name"]: m.get("extra", {}) for m in results.settings.get("models", [])}
     models = results.table("raters").astype(object).fillna("").set_index("rater")
     for rater in results.raters[1:]:
