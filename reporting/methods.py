@@ -73,9 +73,8 @@ def _sentences(results: Results) -> Iterator[str]:
     settings = results.settings.get("masked", {}) | results.settings.get("steering", {})
     values = {k: listed([*map(str, v)]) if isinstance(v, list) else v for k, v in settings.items()}
     for name in experiments(results):
-        if len(
-            results.read(f"select 1 from report.{_EVIDENCE[name]} and study = %(study)s limit 1")
-        ):
+        evidence = f"select 1 from report.{_EVIDENCE[name]} and study = %(study)s limit 1"
+        if len(results.read(evidence)):
             yield _EXPERIMENTS[name].format(**values)
     versions = results.publication["versions"]
     names = [
