@@ -35,6 +35,7 @@ sys.addaudithook(watch)
 """
 
 
+@pytest.mark.long
 def test_two_runs_at_once_on_a_cold_lake_succeed_and_call_no_one(
     new_home, tiny_folder, tmp_path, monkeypatch
 ):

@@ -27,6 +27,8 @@ from reporting.status import write_status
 from tests.scripted_server import refuse, reply, scripted_server
 from tests.studies import GENLAKE, genlake, numbered, write_study
 
+pytestmark = pytest.mark.long
+
 KEY = "sk-test-0123456789abcdef"
 TOP = 'questions = ["acceptability"]'
 

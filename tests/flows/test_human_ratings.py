@@ -66,6 +66,7 @@ def test_a_bad_row_stores_nothing_and_an_unused_scale_is_queried(engine, tmp_pat
 
 
 @pytest.mark.usefixtures("public_data")
+@pytest.mark.long
 def test_the_public_trial_files_give_the_reference_values(engine, tmp_path):
     sections = (
         f'[[datasets]]\nname = "{s}"\nsource = "{s}"\n' for s in ("tessler2019", "vanparidon2023")

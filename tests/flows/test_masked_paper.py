@@ -10,6 +10,8 @@ from flows.run import run_study
 from flows.study_file import find_study
 from lake.queries import query
 
+pytestmark = pytest.mark.long
+
 QUANTIFIERS = ["few", "some", "many", "most", "all"]
 # Computed independently, with the first letter of every sentence lower-cased.
 LIKELIEST = {

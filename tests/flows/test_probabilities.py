@@ -278,7 +278,7 @@ def test_the_plan_says_who_is_left_out_and_finds_nothing_missing(study, module_e
 
 def test_a_study_in_which_no_model_can_take_part_is_refused(study, tmp_path):
     with pytest.raises(UserError, match=r"model tiny .* no chat template"):
-        make_plan(write_study(tmp_path, models=[{"id": study.parent / "base"}]))
+        run_study(write_study(tmp_path, models=[{"id": study.parent / "base"}]))
     models = [{"id": study.parent / "bert"}]
     with pytest.raises(UserError, match=r"model tiny .* masked language model"):
-        make_plan(write_study(tmp_path, models=models, top='experiments = ["surprisal"]'))
+        run_study(write_study(tmp_path, models=models, top='experiments = ["surprisal"]'))

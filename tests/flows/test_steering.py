@@ -348,4 +348,4 @@ def test_only_what_changes_a_push_makes_it_missing(study, planted, tmp_path):
     assert missing(layers=[1, 3]) > 0
     assert missing(more="seed = 1") > 0
     with pytest.raises(UserError, match="it has 3 layers, so none is 4"):
-        missing(layers=[4])
+        make_plan(write(tmp_path, planted, layers=[4])).check_someone_takes_part()

@@ -11,6 +11,8 @@ import pytest
 from lake.queries import query
 from tests.studies import GENLAKE, write_study
 
+pytestmark = pytest.mark.long
+
 ITEMS = "sentence\n" + "".join(f"Things do {number}.\n" for number in range(3000))
 
 

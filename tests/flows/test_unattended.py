@@ -21,6 +21,8 @@ from tests.conftest import new_database, use_database
 from tests.scripted_server import reply, scripted_server
 from tests.studies import GENLAKE, genlake, numbered, write_study
 
+pytestmark = pytest.mark.long
+
 KILLS = int(os.environ.get("GENLAKE_TEST_KILLS", 1))
 TOP = 'questions = ["acceptability"]'
 ITEMS = 120

@@ -14,6 +14,8 @@ from ingest.questions import message, paper_questions
 from lake.materials import Item
 from tests.inference import oracle
 
+pytestmark = pytest.mark.long
+
 [QUICK] = read_study(find_study("quick")).models
 ITEMS = [
     Item("Owls hunt at night.", category="an owl", feature="hunts at night", comparison="a bird"),
