@@ -94,11 +94,11 @@ def _rule(view: View) -> Iterator[str]:
         "The share of variance in acceptability that prevalence, cue validity and their product "
         f"explain is {_for_each(fits, 'r2')}."
     )
-    yield _items_behind(fits)
     raters = list(fits["rater"])
     held_out = view.chosen("held_out_fits", analysis="interaction", status="ok", rater=raters)
     if len(held_out):
         yield f"On held-out items it is {_for_each(held_out, 'r2')}."
+    yield _items_behind(fits)
     terms = view.chosen(
         "regression_terms", analysis="interaction", term="prevalence:cue_validity", rater=raters
     )

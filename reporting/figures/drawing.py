@@ -31,6 +31,7 @@ _STYLE: Any = {
     "axes.titlesize": 9,
     "axes.titleweight": "bold",
     "figure.labelsize": 9,
+    "figure.constrained_layout.wspace": 0.07,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,

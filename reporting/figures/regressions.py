@@ -51,8 +51,9 @@ def variance(view: View) -> Drawn:
         "R² as factors are added, with 95% bootstrap intervals. With few items it is too high: "
         f"report.held_out_fits has the cross-validated figures. {HOLLOW}"
     )
+    named = rows.assign(rater=rows["name"] + " (" + rows["analysis"].map(_FITS) + ")")
     return Drawn(
-        dots(found, "r2", "Share of the variance in acceptability"), caption, reasons(rows)
+        dots(found, "r2", "Share of the variance in acceptability"), caption, reasons(named)
     )
 
 

@@ -53,12 +53,14 @@ function draw() {
   if (sorted) rows.sort(compare);
   const names = [...DESCRIPTION, ...question.raters];
   const used = (_, column) => column >= DESCRIPTION.length || all.some((row) => row[column]);
-  const text = (value) => String(value ?? "");
+  const whole = names.map((_, column) => all.every((row) => !(row[column] % 1)));
+  const text = (value, column) =>
+    typeof value === "number" ? value.toFixed(whole[column] ? 0 : 2) : (value ?? "");
   byId("table").tHead.replaceChildren(line(names.map(heading).filter(used)));
   const kept = names.map(used);
   byId("table").tBodies[0].replaceChildren(
     ...rows.slice(0, shown).map((row) =>
-      line(row.map((value, column) => cell("td", column, text(value))).filter((_, c) => kept[c])),
+      line(row.map((value, c) => cell("td", c, text(value, c))).filter((_, c) => kept[c])),
     ),
   );
   const cut = dataset.total > all.length ? `, the first of ${dataset.total}` : "";
