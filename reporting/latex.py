@@ -1,5 +1,6 @@
 """Results as booktabs tables, with a row per rater as in the papers."""
 
+import textwrap
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,6 +32,7 @@ _ORDER = [
     *("bare plural", "few", "some", "many", "most", "all"),
 ]
 _MOST_WORDS = 12
+_HEADING_WIDTH = 12
 
 
 class _Table(NamedTuple):
@@ -92,7 +94,9 @@ def _by_rater(results: Results, table: _Table) -> Iterator[str]:
 
 
 def _heading(name: str) -> str:
-    return escape(" × ".join(_SYMBOLS.get(part, spoken(part)) for part in name.split(":")))
+    text = " × ".join(_SYMBOLS.get(part, spoken(part)) for part in name.split(":"))
+    lines = [escape(line) for line in textwrap.wrap(text, _HEADING_WIDTH, break_long_words=False)]
+    return "".join(lines) if len(lines) < 2 else r"\shortstack[r]{" + r"\\".join(lines) + "}"
 
 
 def _notes(rows: pd.DataFrame, headings: list[str], doubt: str) -> Iterator[str]:
