@@ -4,7 +4,16 @@ from dataclasses import replace
 
 import pandas as pd
 
-from reporting.figures.drawing import HOLLOW, Drawn, dots, label, panels, series, with_interval
+from reporting.figures.drawing import (
+    GREY,
+    HOLLOW,
+    Drawn,
+    dots,
+    label,
+    panels,
+    series,
+    with_interval,
+)
 from reporting.results import where
 from reporting.views import FACTORS, NothingToShowError, View, estimated, reasons, spoken
 
@@ -79,6 +88,7 @@ def words(view: View) -> Drawn:
     sides = distinctive_words(view, _WORDS)
     figure, grid = panels([f"Before {side}" for side in sides], 0.22 * _WORDS + 0.4, sharex=True)
     for number, (axes, terms) in enumerate(zip(grid, sides.values(), strict=True)):
+        axes.axvline(0, color=GREY, linewidth=0.7)
         odds = terms["log_odds"].astype(float)
         style = series(1 - number) | {"linestyle": "", "markersize": 4.5}
         axes.errorbar(odds.abs(), range(len(terms)), xerr=1.96 * odds / terms["z"], **style)

@@ -1,7 +1,7 @@
 with trials as (
     select
         trials.*,
-        -- A part of a model's texts is no fair sample of them, so they count only once all are read.
+        -- A part of a model's texts is no fair sample, so they count only once all are read.
         bool_and(trials.probe_id is null or readings.probe_id is not null)
             over (partition by trials.dataset, trials.rater, trials.measure) as is_finished
     from {{ source('core', 'probe_trials') }} as trials
