@@ -117,8 +117,10 @@ def _groups(progress: Progress, batch_tokens: int) -> list[dict[UUID, int]]:
     }
     groups = []
     for items in batches(per_layer, batch_tokens):
-        trials = sorted((t for item in items for t in by_item[item]), key=lambda t: t.place.layer)
-        groups.append({trial.push_id: progress.size(trial) for trial in trials})
+        by_layer: dict[int, dict[UUID, int]] = defaultdict(dict)
+        for trial in (trial for item in items for trial in by_item[item]):
+            by_layer[trial.place.layer][trial.push_id] = progress.size(trial)
+        groups += [by_layer[layer] for layer in sorted(by_layer)]
     return groups
 
 

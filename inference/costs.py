@@ -6,7 +6,7 @@ import timeit
 import torch
 from transformers import PreTrainedConfig
 
-from inference.cpu_kernels import use_onednn
+from inference.cpu_kernels import choose_multiplication
 from inference.text_format import TextFormat
 
 
@@ -28,7 +28,7 @@ def stored_bytes(config: PreTrainedConfig, weights: int) -> int:
 def cpu_seconds(weights: int, tokens: int) -> float:
     """At this machine's float32 multiply rate. Tokens that are shared make up for other work."""
     size = 1024
-    use_onednn(layer := torch.nn.Linear(size, size))
+    choose_multiplication(layer := torch.nn.Linear(size, size))
     with torch.inference_mode():
         seconds = min(timeit.repeat(lambda: layer(layer.weight), number=1, repeat=5))
     return weights * tokens * seconds / size**3

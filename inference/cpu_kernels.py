@@ -1,7 +1,15 @@
-"""Multiply with oneDNN on x86. torch's own choice there, MKL, is slow on AMD's processors."""
+"""Faster ways through a model's layers on a CPU, which leave its weights as they are."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+_GATED = {"LlamaMLP", "MistralMLP", "Qwen2MLP", "Qwen3MLP"}
 
 
 class _OneDnnLinear(nn.Linear):
@@ -15,8 +23,13 @@ def _linear(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     return product
 
 
+def choose_multiplication(model: nn.Module) -> None:
+    """torch's own choice on x86, MKL, is the faster on Intel's processors and slow on AMD's."""
+    if "Intel" not in torch.cpu.get_capabilities().get("cpu_name", ""):
+        use_onednn(model)
+
+
 def use_onednn(model: nn.Module) -> None:
-    """The weights stay as they are."""
     if _is_usable():
         for layer in model.modules():
             if type(layer) is nn.Linear:
@@ -32,3 +45,26 @@ def _is_usable() -> bool:
         return _linear(square, square, square[0]).equal(square @ square.T + square[0])
     except (AttributeError, RuntimeError):
         return False
+
+
+@contextmanager
+def gating_in_place(model: PreTrainedModel) -> Iterator[None]:
+    """Spares a feed-forward layer two of its four wide tensors, whose pages a CPU must clear."""
+    suits = model.device.type == "cpu" and getattr(model.config, "hidden_act", None) == "silu"
+    layers = [
+        layer
+        for layer in (model.modules() if suits else ())
+        if type(layer).__name__ in _GATED and "forward" not in vars(layer)  # not accelerate's
+    ]
+    try:
+        for layer in layers:
+            vars(layer)["forward"] = partial(_gate, layer)
+        yield
+    finally:
+        for layer in layers:
+            vars(layer).pop("forward", None)
+
+
+def _gate(layer: Any, states: Tensor) -> Any:
+    gate = nn.functional.silu(layer.gate_proj(states), inplace=True)
+    return layer.down_proj(gate.mul_(layer.up_proj(states)))

@@ -13,7 +13,7 @@ from transformers import PreTrainedModel
 from inference import tree_attention
 from inference.chat import ChatFormat, chat_format
 from inference.checkpoints import Checkpoint
-from inference.cpu_kernels import use_onednn
+from inference.cpu_kernels import choose_multiplication
 from inference.errors import ModelError, summary
 from inference.scorers import PlainScorer, Scorer, TreeScorer
 from inference.spellings import AnswerTokens, find_answer_tokens
@@ -87,7 +87,7 @@ def load_model(checkpoint: Checkpoint, device: str, dtype: str) -> LocalModel:
 
 def prepare(model: PreTrainedModel, text: TextFormat) -> LocalModel:
     """Switch a model with eager attention to the token tree, unless a probe shows a difference."""
-    use_onednn(model.eval())
+    choose_multiplication(model.eval())
     if text.is_masked:
         return LocalModel(model, text, None)
     prompts = probe_prompts(text)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from inference.cpu_kernels import gating_in_place
 from inference.tree_attention import KeyValueStore, Step, check_layers
 from inference.walk import Branch
 
@@ -130,14 +131,15 @@ class TreeScorer:
     def _forward(self, new: NewNodes, read: Sequence[int]) -> Tensor:
         first, device = self._computed, self._model.device
         step = self._lay_out(new)
-        logits: Tensor = self._model(
-            input_ids=torch.tensor([self._tokens[first:]], device=device),
-            position_ids=torch.tensor([self._positions[first:]], device=device),
-            # Not a tensor, which accelerate would move to the first card, away from the states.
-            logits_to_keep=np.array(read) - first,
-            use_cache=False,
-            tree_step=step,
-        ).logits[0]
+        with gating_in_place(self._model):
+            logits: Tensor = self._model(
+                input_ids=torch.tensor([self._tokens[first:]], device=device),
+                position_ids=torch.tensor([self._positions[first:]], device=device),
+                # Not a tensor, which accelerate would move to the first card, away from the states.
+                logits_to_keep=np.array(read) - first,
+                use_cache=False,
+                tree_step=step,
+            ).logits[0]
         check_layers(step, self._model.config.get_text_config(), self._skipped_layers)
         self._computed = len(self._tokens)
         self.tokens_computed += self._computed - first
@@ -145,13 +147,18 @@ class TreeScorer:
 
     def _lay_out(self, new: NewNodes) -> Step:
         first, positions = self._computed, np.array(self._positions, dtype=np.int32)
-        most_queries = max(len(nodes) for nodes in new.values())
+        most_queries = _group_size([len(nodes) for nodes in new.values()])
+        groups = [
+            (index, nodes[start : start + most_queries])
+            for index, nodes in new.items()
+            for start in range(0, len(nodes), most_queries)
+        ]
         most_keys = max(len(self._rows[index].nodes) for index in new)
-        queries = np.empty((len(new), most_queries), dtype=np.int64)
-        keys = np.empty((len(new), most_keys), dtype=np.int64)
-        visible = np.zeros((len(new), most_queries, most_keys), dtype=bool)
+        queries = np.empty((len(groups), most_queries), dtype=np.int64)
+        keys = np.empty((len(groups), most_keys), dtype=np.int64)
+        visible = np.zeros((len(groups), most_queries, most_keys), dtype=bool)
         unpack = np.empty(len(self._tokens) - first, dtype=np.int64)
-        for group, (index, nodes) in enumerate(new.items()):
+        for group, (index, nodes) in enumerate(groups):
             row = self._rows[index]
             queries[group] = _padded([node for node, _ in nodes], most_queries)
             keys[group] = _padded(row.nodes, most_keys)
@@ -163,6 +170,12 @@ class TreeScorer:
         distance = positions[queries][:, :, None] - positions[keys][:, None, :]
         arrays = (queries - first, keys, np.where(visible, distance, -1), unpack)
         return Step(self._store, first, *map(torch.from_numpy, arrays))
+
+
+def _group_size(sizes: list[int]) -> int:
+    """The first prompt brings the shared start too. It is cut in two, or all would be that long."""
+    *others, largest = sorted(sizes)
+    return max(*others, (largest + 1) // 2) if others else largest
 
 
 def _padded(values: list[int], length: int) -> list[int]:

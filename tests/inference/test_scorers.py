@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from inference.chat import ChatFormat
 from inference.checkpoints import from_folder
+from inference.cpu_kernels import gating_in_place
 from inference.errors import ModelError
 from inference.local_model import load_model, prepare
 from inference.ratings import LocalRater
@@ -122,3 +123,15 @@ def test_a_checkpoint_with_missing_weights_is_refused(tmp_path):
     )
     with pytest.raises(ModelError, match=r"lacks weights, such as model\.layers\.2"):
         load_model(from_folder(folder, tmp_path), "cpu", "float32")
+
+
+def test_gating_in_place_changes_no_bit_and_leaves_the_model_as_it_was():
+    model, ids, gates = tiny_model("llama"), torch.tensor([[5, 3, 8]]), []
+    layer = model.model.layers[0].mlp
+    layer.act_fn.register_forward_hook(lambda *_: gates.append("its own"))
+    with torch.inference_mode():
+        with gating_in_place(model):
+            fast = model(ids).logits
+        assert not gates
+        assert fast.equal(model(ids).logits)
+    assert gates == ["its own"]
