@@ -9,6 +9,7 @@ The peers score each answer's plain spellings, such as 2 and +2, and write repli
 import argparse
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,23 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from benchmarks.models import USUAL, open_model
-from benchmarks.workload import REPLY_TOKENS, SCALES, Prompts, rate, read_items, rendered, timed
+from benchmarks.workload import (
+    REPLY_TOKENS,
+    SCALES,
+    Prompts,
+    batches,
+    best_size,
+    rate,
+    read_items,
+    rendered,
+    timed,
+)
 from inference.devices import choose_device, choose_dtype
 from inference.local_model import LocalModel
 from inference.scales import Scale
 
 Pairs = list[tuple[str, str]]
-Score = Callable[[Pairs, int], list[float]]
-"""The log-probability of each answer after its prompt, in batches of a size."""
+"""Prompts, each with an answer to score."""
 
 
 def spellings(scale: Scale) -> dict[str, int]:
@@ -69,52 +79,52 @@ def replies(model: Any, tokenizer: Any, texts: list[str], size: int) -> list[str
     return found
 
 
-def _pairs(prompts: Prompts) -> Pairs:
-    asked = ((text, SCALES[name]) for name, texts in prompts.items() for text in texts)
-    return [(text, answer) for text, scale in asked for answer in spellings(scale)]
+def _pairs(name: str, texts: list[str]) -> Pairs:
+    return [(text, answer) for text in texts for answer in spellings(SCALES[name])]
 
 
-def _best_size(work: Callable[[int], object], sizes: tuple[int, ...]) -> int:
-    return min(sizes, key=lambda size: timed(partial(work, size))[0])
-
-
-@torch.inference_mode()
-def _our_scores(local: LocalModel, prompts: Prompts) -> list[float]:
+def _our_scores(local: LocalModel, name: str, texts: list[str]) -> list[float]:
     """The peers' own quantity, from the token tree: no other spellings, no end of the number."""
-    found = []
-    for name, text in ((name, text) for name, texts in prompts.items() for text in texts):
-        answers = [tuple(ids) for ids in local.chat.encode(list(spellings(SCALES[name])))]
-        scorer = local.scorer(local.model, local.chat.encode([text]))
-        after: dict[tuple[int, ...], torch.Tensor] = {(): scorer.start()[0]}
-        for length in range(1, max(map(len, answers))):
-            starts = list({answer[:length] for answer in answers if len(answer) > length})
-            after |= zip(starts, scorer.extend([(0, start) for start in starts]), strict=True)
-        after = {start: logits.float().log_softmax(-1) for start, logits in after.items()}
-        found += [sum(float(after[a[:n]][a[n]]) for n in range(len(a))) for a in answers]
-    return found
+    answers = [tuple(ids) for ids in local.chat.encode(list(spellings(SCALES[name])))]
+    scorer, rows = local.scorer(local.model, local.chat.encode(texts)), range(len(texts))
+    after = dict(zip(product(rows, [()]), scorer.start().float().log_softmax(-1), strict=True))
+    for length in range(1, max(map(len, answers))):
+        asked = list(product(rows, {answer[:length] for answer in answers if answer[length:]}))
+        after |= zip(asked, scorer.extend(asked).float().log_softmax(-1), strict=True)
+    return [
+        sum(float(after[row, answer[:n]][token]) for n, token in enumerate(answer))
+        for row, answer in product(rows, answers)
+    ]
 
 
 def compare(
-    name: str, score: Score, write: Callable[..., list[str]], local: LocalModel, prompts: Prompts
+    peer: str,
+    score: Callable[[Pairs], list[float]],
+    write: Callable[[list[str]], list[str]],
+    local: LocalModel,
+    prompts: Prompts,
 ) -> None:
-    trial, sizes = {"acceptability": prompts["acceptability"][:4]}, (2, 4, 8, 16)
-    if local.model.device.type == "cuda":
-        trial, sizes = prompts, (16, 32, 64, 128)
-    texts = [text for some in prompts.values() for text in some]
-    size = _best_size(partial(score, _pairs(trial)), sizes)
-    reply_size = _best_size(partial(write, texts[: sizes[-1]]), sizes[1:])
-    scoring, scores = timed(partial(score, _pairs(prompts), size))
-    writing, written = timed(partial(write, texts, reply_size))
-    seconds, ours = timed(partial(rate, local, prompts))
-
-    gap = np.abs(np.subtract(scores, _our_scores(local, prompts))).max()
-    same = np.array(written) == [judgment.reply for some in ours.values() for judgment in some]
-    if local.model.dtype == torch.float32 and (gap > 1e-3 or not same.all()):
-        raise SystemExit(f"{name} disagrees: by {gap:.2g}, and in {(~same).sum()} replies")
+    """Question by question, so that a drift in the machine's speed falls on both sides."""
+    times, gap, differing = {}, 0.0, 0
+    for name, texts in prompts.items():
+        scoring, scores = timed(partial(score, _pairs(name, texts)))
+        seconds, ours = timed(partial(rate, local, batches(local, {name: texts})))
+        writing, written = timed(partial(write, texts))
+        times[name] = seconds, scoring, writing
+        gap = max(gap, np.abs(np.subtract(scores, _our_scores(local, name, texts))).max())
+        differing += sum(
+            ours[text].reply != said for text, said in zip(texts, written, strict=True)
+        )
+        if local.model.dtype == torch.float32 and (not gap < 1e-3 or differing):
+            raise SystemExit(f"{peer} disagrees on {name}: by {gap:.2g}, in {differing} replies")
+    seconds, scoring, writing = np.sum(list(times.values()), axis=0)
+    each = ", ".join(f"{name} {sum(theirs) / own:.1f}" for name, (own, *theirs) in times.items())
     print(
-        f"{len(texts)} judgments in {seconds:.0f} s: {(scoring + writing) / seconds:.1f} times as "
-        f"fast as {name} ({scoring:.0f} s in batches of {size}) and generate ({writing:.0f} s in "
-        f"batches of {reply_size}); log-probabilities within {gap:.0e}; {same.sum()} replies equal"
+        f"{sum(map(len, prompts.values()))} judgments in {seconds:.0f} s: "
+        f"{(scoring + writing) / seconds:.1f} times as fast as {peer} ({scoring:.0f} s) and "
+        f"generate ({writing:.0f} s); log-probabilities within {gap:.0e}, and {differing} replies "
+        f"differ\nby question: {each}",
+        flush=True,
     )
 
 
@@ -132,19 +142,20 @@ def main() -> None:
     tokenizer.pad_token = next(
         t for t in tokenizer.get_added_vocab() if t not in local.chat.render("")
     )
-    peers = [
-        ("lm-evaluation-harness", harness, arguments.items),
-        ("minicons", minicons, arguments.subset),
-    ]
-    for name, score, items in peers:
-        prompts = rendered(local, read_items(arguments.file, items))
-        compare(
-            name,
-            partial(score, model, tokenizer),
-            partial(replies, model, tokenizer),
-            local,
-            prompts,
-        )
+    prompts = rendered(local, read_items(arguments.file, arguments.items))
+    few = rendered(local, read_items(arguments.file, arguments.subset))
+    sizes = (4, 8, 16, 32) if device == "cpu" else (16, 32, 64, 128, 256)
+    write, pairs = partial(replies, model, tokenizer), _pairs("prevalence", prompts["prevalence"])
+    reply_size = best_size(partial(write, prompts["acceptability"][: sizes[-1]]), sizes)
+    # The harness answers about ten spellings with each sequence that it runs.
+    for peer, scorer, asked, trial in (
+        ("lm-evaluation-harness", harness, prompts, pairs[: 10 * sizes[-1]]),
+        ("minicons", minicons, few, pairs[: sizes[-1]]),
+    ):
+        score = partial(scorer, model, tokenizer)
+        size = best_size(partial(score, trial), sizes)
+        print(f"{peer} in batches of {size}, and generate in batches of {reply_size}", flush=True)
+        compare(peer, partial(score, size=size), partial(write, size=reply_size), local, asked)
 
 
 if __name__ == "__main__":

@@ -8,16 +8,25 @@ answer tokens in that one pass, chosen with hindsight. Its batches of up to 28 s
 """
 
 import argparse
-import time
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from benchmarks.models import USUAL, open_model
-from benchmarks.workload import QUESTIONS, REPLY_TOKENS, SCALES, STARTER, batch_tokens, read_items
+from benchmarks.workload import (
+    QUESTIONS,
+    REPLY_TOKENS,
+    SCALES,
+    STARTER,
+    best_size,
+    read_items,
+    timed,
+)
 from inference.blocks import changing
 from inference.devices import choose_device, choose_dtype
+from inference.judgments import Judgment
 from inference.local_model import LocalModel
 from inference.pushed_scorers import Push
 from inference.ratings import LocalRater
@@ -31,7 +40,7 @@ _QUESTION, _SCALE = QUESTIONS["acceptability"], SCALES["acceptability"]
 _DIRECTIONS, _DOSES = 7, (-1, -0.5, 0.5, 1)
 
 
-def the_papers_pushes(local: LocalModel, items: int) -> list[list[Push]]:
+def the_papers_pushes(local: LocalModel, items: int) -> list[list[list[Push]]]:
     """For each layer and item, random directions of the real size."""
     stems = [_QUESTION["stem"].format(**item) for item in read_items(STARTER)]
     texts = [local.chat.render(f"{stem} {_QUESTION['instruction']}") for stem in stems]
@@ -43,13 +52,15 @@ def the_papers_pushes(local: LocalModel, items: int) -> list[list[Push]]:
     depth = local.text.layers
     return [
         [
-            Push(tuple(ids), len(start) - 1, layer, dose * distances[layer - 1] * direction)
-            for direction in directions
-            for dose in _DOSES
+            [
+                Push(tuple(ids), len(start) - 1, layer, dose * distances[layer - 1] * direction)
+                for direction in directions
+                for dose in _DOSES
+            ]
+            for ids, start in zip(local.chat.encode(texts[:items]), starts, strict=False)
         ]
         for layer in range(1, depth + 1)
         if 40 * depth <= 100 * layer <= 85 * depth
-        for ids, start in zip(local.chat.encode(texts[:items]), starts, strict=False)
     ]
 
 
@@ -112,46 +123,47 @@ class _OnePass:
 @torch.inference_mode()
 def hooked(
     local: LocalModel, groups: list[list[Push]], branches: dict[int, list[Branch]], size: int
-) -> tuple[float, list[float | None]]:
+) -> list[Judgment]:
     def scorer(pushes: Sequence[Push]) -> Scorer:
         followed = {branch for push in pushes for branch in branches.get(id(push), [])}
         return _OnePass(local, pushes, sorted(followed, key=len))
 
-    rater, ratings, started = LocalRater(local), [], time.perf_counter()
-    for batch in (g[first : first + size] for g in groups for first in range(0, len(g), size)):
-        judged = rater.judge(scorer, batch, [_SCALE] * len(batch), REPLY_TOKENS, writes=False)
-        ratings += [judgment.expected_rating for judgment in judged]
-    return time.perf_counter() - started, ratings
+    rater, found = LocalRater(local), []
+    with local.eagerly():
+        local.model.set_attn_implementation("sdpa")
+        for batch in (g[first : first + size] for g in groups for first in range(0, len(g), size)):
+            found += rater.judge(scorer, batch, [_SCALE] * len(batch), REPLY_TOKENS, writes=False)
+    return found
 
 
 def against_a_hook(local: LocalModel, items: int) -> None:
-    groups, steerer = the_papers_pushes(local, items), _Noting(local)
+    """Layer by layer, so that a drift in the machine's speed falls on both sides."""
+    steerer, ours, theirs, gap, size = _Noting(local), 0.0, 0.0, 0.0, 0
     if steerer.hooked_because:
         raise SystemExit(f"This model cannot resume from a layer: {steerer.hooked_because}")
-    pushes = [push for group in groups for push in group]
-    size = batch_tokens(local) // (len(pushes[0].prompt) - pushes[0].position + 7)
-
-    ours, started = [], time.perf_counter()
-    for first in range(0, len(pushes), size):
-        judged, _ = steerer.steer(pushes[first : first + size], _SCALE, REPLY_TOKENS)
-        ours += [judgment.expected_rating for judgment in judged]
-    seconds = time.perf_counter() - started
-
-    with local.eagerly():
-        local.model.set_attn_implementation("sdpa")
-        best = min((7, 14, 28), key=lambda n: hooked(local, groups[:1], steerer.branches, n)[0])
-        their_seconds, theirs = hooked(local, groups, steerer.branches, best)
-    difference = max(abs((a or 0) - (b or 0)) for a, b in zip(ours, theirs, strict=True))
+    for groups in (layers := the_papers_pushes(local, items)):
+        pushes = [push for group in groups for push in group]
+        seconds, (judged, _) = timed(partial(steerer.steer, pushes, _SCALE, REPLY_TOKENS))
+        trial = partial(hooked, local, groups[:1], steerer.branches)
+        size = size or best_size(trial, (7, 14, 28))
+        slow, expected = timed(partial(hooked, local, groups, steerer.branches, size))
+        ours, theirs = ours + seconds, theirs + slow
+        for a, b in zip(judged, expected, strict=True):
+            gap = max(gap, abs((a.expected_rating or 0) - (b.expected_rating or 0)))
+    if local.model.dtype == torch.float32 and gap > _SCALE.tolerance:
+        raise SystemExit(f"The sweep and the hook disagree by {gap:.2g}")
     print(
-        f"{len(pushes)} pushes in {seconds:.1f} s: {their_seconds / seconds:.2f} times as fast as "
-        f"a hook in batches of {best}; expected ratings within {difference:.0e}"
+        f"{len(layers) * len(pushes)} pushes in {ours:.1f} s: {theirs / ours:.2f} times as fast as "
+        f"a hook in batches of {size}; expected ratings within {gap:.0e}"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", nargs="?", default=USUAL)
-    parser.add_argument("--items", type=int, default=1)
+    parser.add_argument(
+        "--items", type=int, default=2, help="those of one batch: 2 in a run on a CPU"
+    )
     arguments, device = parser.parse_args(), choose_device()
     local = open_model(arguments.model, device, choose_dtype("auto", device))
     against_a_hook(local, arguments.items)

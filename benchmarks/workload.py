@@ -3,7 +3,8 @@
 import csv
 import time
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -59,14 +60,28 @@ def batch_tokens(local: LocalModel) -> int:
     return fitting_tokens(local.model, default_batch_tokens(local.model.device.type))
 
 
-def rate(local: LocalModel, prompts: Prompts) -> dict[str, list[Judgment]]:
-    rater, budget = LocalRater(local), batch_tokens(local)
-    found: dict[str, list[Judgment]] = {}
-    for name, texts in prompts.items():
-        scale, found[name] = SCALES[name], []
-        size = max(budget // (len(local.chat.encode(texts[:1])[0]) + len(scale.values)), 1)
-        for batch in (texts[first : first + size] for first in range(0, len(texts), size)):
-            found[name] += rater.rate(batch, [scale] * len(batch), REPLY_TOKENS)
+def batches(local: LocalModel, prompts: Prompts) -> Iterator[Prompts]:
+    """In the order of their texts, as a run takes them."""
+    batch: Prompts = {}
+    budget, tokens = batch_tokens(local), 0
+    for text, name in sorted((text, name) for name, texts in prompts.items() for text in texts):
+        size = len(local.chat.encode([text])[0]) + len(SCALES[name].values)
+        if batch and tokens + size > budget:
+            yield batch
+            batch, tokens = {}, 0
+        batch.setdefault(name, []).append(text)
+        tokens += size
+    yield batch
+
+
+def rate(local: LocalModel, work: Iterable[Prompts]) -> dict[str, Judgment]:
+    """By prompt."""
+    rater = LocalRater(local)
+    found: dict[str, Judgment] = {}
+    for batch in work:
+        scales = {text: SCALES[name] for name, texts in batch.items() for text in texts}
+        judged = rater.rate(list(scales), list(scales.values()), REPLY_TOKENS)
+        found.update(zip(scales, judged, strict=True))
     return found
 
 
@@ -75,3 +90,7 @@ def timed(work: Callable[[], Value]) -> tuple[float, Value]:
     started = time.perf_counter()
     value = work()
     return time.perf_counter() - started, value
+
+
+def best_size(work: Callable[[int], object], sizes: Iterable[int]) -> int:
+    return min(sizes, key=lambda size: timed(partial(work, size))[0])
