@@ -9,8 +9,6 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-_GATED = {"LlamaMLP", "MistralMLP", "Qwen2MLP", "Qwen3MLP"}
-
 
 class _OneDnnLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
@@ -47,24 +45,38 @@ def _is_usable() -> bool:
         return False
 
 
+def _gate(layer: Any, states: Tensor) -> Any:
+    gate = nn.functional.silu(layer.gate_proj(states), inplace=True)
+    return layer.down_proj(gate.mul_(layer.up_proj(states)))
+
+
+def _normalise(layer: Any, states: Tensor) -> Any:
+    squares = torch.linalg.vector_norm(states, dim=-1, keepdim=True) ** 2
+    return (states * (squares / states.shape[-1] + layer.variance_epsilon).rsqrt()).mul_(
+        layer.weight
+    )
+
+
+_IN_PLACE = {
+    family + kind: forward
+    for family in ("Llama", "Mistral", "Qwen2", "Qwen3")
+    for kind, forward in (("MLP", _gate), ("RMSNorm", _normalise))
+}
+
+
 @contextmanager
-def gating_in_place(model: PreTrainedModel) -> Iterator[None]:
-    """Spares a feed-forward layer two of its four wide tensors, whose pages a CPU must clear."""
-    suits = model.device.type == "cpu" and getattr(model.config, "hidden_act", None) == "silu"
+def in_place(model: PreTrainedModel) -> Iterator[None]:
+    """Spares the commonest layers their temporary tensors, as a CPU's memory is slow."""
+    kind = model.device.type, model.dtype, getattr(model.config, "hidden_act", None)
     layers = [
         layer
-        for layer in (model.modules() if suits else ())
-        if type(layer).__name__ in _GATED and "forward" not in vars(layer)  # not accelerate's
+        for layer in (model.modules() if kind == ("cpu", torch.float32, "silu") else ())
+        if type(layer).__name__ in _IN_PLACE and "forward" not in vars(layer)  # not accelerate's
     ]
     try:
         for layer in layers:
-            vars(layer)["forward"] = partial(_gate, layer)
+            vars(layer)["forward"] = partial(_IN_PLACE[type(layer).__name__], layer)
         yield
     finally:
         for layer in layers:
             vars(layer).pop("forward", None)
-
-
-def _gate(layer: Any, states: Tensor) -> Any:
-    gate = nn.functional.silu(layer.gate_proj(states), inplace=True)
-    return layer.down_proj(gate.mul_(layer.up_proj(states)))

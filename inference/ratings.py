@@ -96,13 +96,15 @@ class LocalRater:
         self.tokens_computed += tokens
         return judgments
 
+    @torch.inference_mode()
     def _read(self, requests: Sequence[Request], logits: Tensor, answers: list[_Answer]) -> None:
+        """Overwrites `logits`, which is the largest tensor of a pass."""
         logits = logits.float()
-        normaliser = logits.logsumexp(-1, keepdim=True)
-        log_probs = logits[:, self._ids.to(logits.device)] - normaliser
-        probs = np.exp(log_probs.cpu().numpy().astype(np.float64))
-        finite = normaliser[:, 0].isfinite().tolist()
-        likeliest = logits.argmax(-1).tolist()
+        highest, tokens = logits.max(-1)
+        chosen = logits.sub_(highest[:, None])[:, self._ids.to(logits.device)]
+        normaliser = logits.exp_().sum(-1, keepdim=True).log()
+        probs = np.exp((chosen - normaliser).cpu().numpy().astype(np.float64))
+        finite, likeliest = normaliser[:, 0].isfinite().tolist(), tokens.tolist()
         digit_probs = probs[:, self._is_digit].sum(axis=1)
         for index, (row, branch) in enumerate(requests):
             answer = answers[row]

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from inference.cpu_kernels import gating_in_place
+from inference.cpu_kernels import in_place
 from inference.tree_attention import KeyValueStore, Step, check_layers
 from inference.walk import Branch
 
@@ -131,7 +131,7 @@ class TreeScorer:
     def _forward(self, new: NewNodes, read: Sequence[int]) -> Tensor:
         first, device = self._computed, self._model.device
         step = self._lay_out(new)
-        with gating_in_place(self._model):
+        with in_place(self._model):
             logits: Tensor = self._model(
                 input_ids=torch.tensor([self._tokens[first:]], device=device),
                 position_ids=torch.tensor([self._positions[first:]], device=device),

@@ -61,16 +61,28 @@ class Step:
     """Each attention layer that ran, with its sliding window."""
     _layouts: dict[tuple[Any, ...], tuple[Tensor, ...]] = field(default_factory=dict, kw_only=True)
 
-    def layout(self, like: Tensor, window: int | None, repeats: int) -> tuple[Tensor, ...]:
-        """Indices and additive mask on a layer's device, made once for all layers that agree."""
-        kind = (like.device, like.dtype, window, repeats)
+    def layout(self, query: Tensor, window: int | None, repeats: int) -> tuple[Tensor, ...]:
+        """Indices and additive mask on a layer's device, made once for all layers that agree.
+
+        Queries are picked, and results put back, with a row for each head of each token.
+        """
+        heads, length = query.shape[1], self.queries.shape[1]
+        kind = (query.device, query.dtype, heads, window, repeats)
         if kind not in self._layouts:
-            queries, keys, unpack, distance = (
-                part.to(like.device)
-                for part in (self.queries, self.keys, self.unpack, self.distance)
+            queries, keys, unpack, distance, head = (
+                part.to(query.device)
+                for part in (
+                    self.queries,
+                    self.keys,
+                    self.unpack,
+                    self.distance,
+                    torch.arange(heads),
+                )
             )
+            queries = queries[:, None] * heads + head[:, None]
+            unpack = (unpack[:, None] // length * heads + head) * length + unpack[:, None] % length
             hidden = (distance < 0) | (distance >= window) if window else distance < 0
-            mask = like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
+            mask = query.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
             self._layouts[kind] = queries, keys, unpack, mask.repeat(1, repeats, 1)[:, None]
         return self._layouts[kind]
 
@@ -113,12 +125,11 @@ def _attend(
 
     heads, kv_heads, width = query.shape[1], key.shape[1], query.shape[3]
     queries, keys, unpack, mask = tree_step.layout(query, sliding_window, heads // kv_heads)
-    groups, length = queries.shape
     query, key, value = (states[0].transpose(0, 1) for states in (query, key, value))
     stored = tree_step.store.write(module, tree_step.first_node, key, value)
-    key, value = (_gather(states, keys) for states in stored)
+    key, value = (_rows(states, keys).transpose(1, 2) for states in stored)
     # Heads that share their keys are stacked as further queries, which saves copying the keys.
-    query = _gather(query, queries).reshape(groups, kv_heads, -1, width)
+    query = _rows(query.flatten(0, 1), queries).view(len(keys), kv_heads, -1, width)
 
     scaling = width**-0.5 if scaling is None else scaling
     if softcap is None:
@@ -126,13 +137,12 @@ def _attend(
     else:
         scores = torch.tanh(query @ key.mT * (scaling / softcap)) * softcap + mask
         mixed = scores.softmax(-1, dtype=torch.float32).to(value.dtype) @ value
-    mixed = mixed.reshape(groups, heads, length, width).transpose(1, 2).flatten(0, 1)
-    return mixed.index_select(0, unpack)[None], None
+    return _rows(mixed.flatten(0, 2), unpack)[None], None
 
 
-def _gather(states: Tensor, index: Tensor) -> Tensor:
-    """[token, head, width] to [group, head, token, width]."""
-    return torch.unflatten(states.index_select(0, index.flatten()), 0, index.shape).transpose(1, 2)
+def _rows(states: Tensor, index: Tensor) -> Tensor:
+    """`states[index]`, which a CPU would copy number by number."""
+    return torch.unflatten(states.index_select(0, index.flatten()), 0, index.shape)
 
 
 AttentionInterface.register(NAME, _attend)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from inference.chat import ChatFormat
 from inference.checkpoints import from_folder
-from inference.cpu_kernels import gating_in_place
+from inference.cpu_kernels import in_place
 from inference.errors import ModelError
 from inference.local_model import load_model, prepare
 from inference.ratings import LocalRater
@@ -125,13 +125,16 @@ def test_a_checkpoint_with_missing_weights_is_refused(tmp_path):
         load_model(from_folder(folder, tmp_path), "cpu", "float32")
 
 
-def test_gating_in_place_changes_no_bit_and_leaves_the_model_as_it_was():
-    model, ids, gates = tiny_model("llama"), torch.tensor([[5, 3, 8]]), []
-    layer = model.model.layers[0].mlp
-    layer.act_fn.register_forward_hook(lambda *_: gates.append("its own"))
+@pytest.mark.parametrize("family", ["llama", "mistral", "qwen2", "qwen3"])
+def test_layers_that_work_in_place_equal_the_models_own_and_are_put_back(family):
+    model, ids, gates = tiny_model(family), torch.tensor([[5, 3, 8]]), []
+    model.model.layers[0].mlp.act_fn.register_forward_hook(lambda *_: gates.append("its own"))
     with torch.inference_mode():
-        with gating_in_place(model):
+        for name, weight in model.named_parameters():
+            if "norm" in name:
+                weight.uniform_(0.5, 2)
+        with in_place(model):
             fast = model(ids).logits
         assert not gates
-        assert fast.equal(model(ids).logits)
+        torch.testing.assert_close(fast, model(ids).logits, atol=1e-4, rtol=0)
     assert gates == ["its own"]
