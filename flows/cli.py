@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs, so that --help stays instant."""
 
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -297,6 +299,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack an item's letters
     start_logging()
+    atexit.register(gc.freeze)  # or Python's last collection takes a quarter of a short command
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is signal.SIG_DFL:  # nohup ignores SIGHUP
             signal.signal(ending, signal.default_int_handler)  # clean up as after Ctrl-C
