@@ -4,7 +4,10 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, cast
 
 from sqlalchemy import Engine
 
@@ -14,50 +17,62 @@ from lake.errors import UserError
 from lake.publish import build_schema, drop_build
 from lake.queries import query
 
+_waiting: dict[str, subprocess.Popen[bytes]] = {}
+
+
+@contextmanager
+def dbt_waiting(engine: Engine, study: str) -> Iterator[None]:
+    """Starts dbt ahead of `build_marts`, which it spares the seconds of importing and parsing."""
+    with _started(engine, study) as _waiting[study]:
+        try:
+            yield
+        finally:
+            _waiting.pop(study, None)
+
 
 def build_marts(engine: Engine, study: str) -> None:
-    # A folder per study: runs of different studies may overlap, and each reuses its own parse.
-    folder = settings.home() / "dbt" / build_schema(study)
-    folder.mkdir(parents=True, exist_ok=True)
-    results = folder / "target" / "run_results.json"
+    results = _folder(study) / "target" / "run_results.json"
     results.unlink(missing_ok=True)
     drop_build(engine, study)
-    project = settings.bundled("dbt")
+    early = _waiting.pop(study, None)
+    with early if early and early.poll() is None else _started(engine, study) as process:
+        cast("IO[bytes]", process.stdin).write(b"\n")
+        output = b"".join(process.stdout or ()).decode(errors="replace")
+        process.wait()  # before its standard input is closed
+    if process.returncode:
+        details = _failed_tests(engine, results) or output.strip()
+        raise UserError(
+            f"dbt failed, so the earlier results of {study} stand. Its log is "
+            f"{_folder(study) / 'dbt.log'}\n{details}"
+        )
+
+
+def _folder(study: str) -> Path:
+    """One per study: runs of different studies may overlap, and each reuses its own parse."""
+    return settings.home() / "dbt" / build_schema(study)
+
+
+def _started(engine: Engine, study: str) -> subprocess.Popen[bytes]:
+    project, folder = settings.bundled("dbt"), _folder(study)
+    folder.mkdir(parents=True, exist_ok=True)
     options = {
         "project-dir": project,
         "profiles-dir": project,
         "target": "lake",
-        "target-path": results.parent,
+        "target-path": folder / "target",
         "log-path": folder,
     }
     arguments = [f"--{name}={value}" for name, value in options.items()]
-    with subprocess.Popen(
-        [
-            sys.executable,
-            "-P",
-            "-m",
-            "flows.dbt_process",
-            "build",
-            "-q",
-            "--no-use-colors",
-            *arguments,
-        ],
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "flows.dbt_process", "-q", "--no-use-colors", *arguments],
+        bufsize=0,
         env=_environment(engine, study),
         cwd=folder,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        text=True,
         start_new_session=True,
-    ) as finished:
-        output = "".join(finished.stdout or ())
-        finished.wait()  # before its standard input is closed
-    if finished.returncode:
-        details = _failed_tests(engine, results) or output.strip()
-        raise UserError(
-            f"dbt failed, so the earlier results of {study} stand. Its log is "
-            f"{folder / 'dbt.log'}\n{details}"
-        )
+    )
 
 
 def _environment(engine: Engine, study: str) -> dict[str, str]:

@@ -4,6 +4,7 @@ Prefect's own temporary server shares the run's process group, so Ctrl-C would s
 flow still has its end to report. And it outlives a run that is killed.
 """
 
+import gc
 import socket
 import sys
 from threading import Thread
@@ -37,6 +38,7 @@ def serve(listener: socket.socket, lock: FileLock) -> None:
 
     Thread(target=stop_with_the_run, daemon=True).start()
     server.run([listener])
+    gc.freeze()  # the run waits for this process, and would for its last collection
 
 
 if __name__ == "__main__":

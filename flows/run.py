@@ -5,6 +5,7 @@ from pathlib import Path
 from uuid import UUID
 
 from flows import orchestrator, provenance
+from flows.dbt_build import dbt_waiting
 from flows.inputs import inputs_of
 from flows.plan import Plan, make_plan
 from flows.plan_summary import notes
@@ -67,7 +68,7 @@ def _bring_up_to_date(plan: Plan, run_id: int, workers: Workers, inputs: UUID) -
     stamp.unlink(missing_ok=True)
     register_study(plan)
     register_models(plan, run_id)
-    with orchestrator.prefect_server(), workers.started():
+    with dbt_waiting(plan.engine, study), orchestrator.prefect_server(), workers.started():
         from flows.study_flow import study_flow
 
         study_flow(study, run_id)
