@@ -3,12 +3,13 @@
 python -m benchmarks.analyses
 """
 
-import time
+from functools import partial
 
 from sqlalchemy import Engine
 
 from benchmarks.scratch import scratch_lake
 from benchmarks.simulation import analyse_study, answers, store_study, true_scores
+from benchmarks.workload import timed
 from flows.study import Study
 from ingest.questions import paper_questions
 from lake.materials import Dataset, Entry, HumanRating, Item
@@ -36,10 +37,9 @@ def simulate(engine: Engine, name: str, items: int, raters: int) -> Study:
     return study
 
 
-def timed(engine: Engine, study: Study) -> float:
-    started = time.perf_counter()
-    analyse_study(engine, study)
-    print(f"{study.name}: {(seconds := time.perf_counter() - started):.0f} s", flush=True)
+def measure(engine: Engine, study: Study) -> float:
+    seconds, _ = timed(partial(analyse_study, engine, study))
+    print(f"{study.name}: {seconds:.0f} s", flush=True)
     return seconds
 
 
@@ -47,10 +47,10 @@ def main() -> None:
     with scratch_lake() as engine:
         small = simulate(engine, "small", 30, 2)
         analyse_study(engine, small)  # so that dbt has parsed the project both times
-        alone = timed(engine, small)
-        paper = timed(engine, simulate(engine, "paper", PAPER_ITEMS, RATERS))
-        tenfold = timed(engine, simulate(engine, "tenfold", 10 * PAPER_ITEMS, RATERS))
-        beside = timed(engine, small)
+        alone = measure(engine, small)
+        paper = measure(engine, simulate(engine, "paper", PAPER_ITEMS, RATERS))
+        tenfold = measure(engine, simulate(engine, "tenfold", 10 * PAPER_ITEMS, RATERS))
+        beside = measure(engine, small)
     print(f"ten times the items: {tenfold / paper:.1f} times as long")
     print(f"the small study beside the others: {beside / alone:.2f} times as long")
 

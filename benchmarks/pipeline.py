@@ -3,7 +3,8 @@
 python -m benchmarks.pipeline ITEMS.csv [--items N] [--model ID]
 
 Start-up is all that comes before the first batch. Overhead is all the rest that is not inference:
-Prefect, storing, dbt, the analyses and the report.
+Prefect, storing, dbt, the analyses and the report. Prefect's server also works beside the batches,
+so its CPU time is added as if every second of it had stalled them.
 """
 
 import argparse
@@ -11,16 +12,18 @@ import json
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import pandas as pd
+import psutil
 
 from benchmarks.models import USUAL
 from benchmarks.processes import measure
 from benchmarks.scratch import scratch_lake
-from benchmarks.workload import read_items
+from benchmarks.workload import read_items, timed
 from flows.run import run_study
 from inference.ratings import LocalRater
 
@@ -32,22 +35,27 @@ models = [{{name = "model", id = {}}}]
 """
 
 
+def _helpers_seconds() -> float:
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+
+
 def run_here(study: Path) -> None:
     rate, batches = LocalRater.rate, []
 
     def clocked(*arguments: Any) -> object:
-        started = time.perf_counter()
-        judgments = rate(*arguments)
-        batches.append((started, time.perf_counter() - started, len(judgments)))
+        helpers, started = _helpers_seconds(), time.perf_counter()
+        seconds, judgments = timed(partial(rate, *arguments))
+        batches.append((started, seconds, _helpers_seconds() - helpers, len(judgments)))
         return judgments
 
     with scratch_lake(), patch.object(LocalRater, "rate", clocked):
         run_study(study)
         whole = time.perf_counter() - batches[0][0]
-    _, inference, count = map(sum, zip(*batches, strict=True))
+    _, inference, beside, count = map(sum, zip(*batches, strict=True))
     print(
         f"{count:,} judgments: {inference:.0f} s of inference and {whole - inference:.0f} s of "
-        f"overhead, {whole / inference - 1:.1%}",
+        f"overhead, {whole / inference - 1:.1%}; at most {whole / (inference - beside) - 1:.1%} "
+        f"with the {beside:.0f} CPU seconds used beside it",
         file=sys.stderr,
     )
 
@@ -58,9 +66,8 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=48)
     parser.add_argument("--model", default=USUAL)
     arguments, found = parser.parse_args(), []
-    if (
-        arguments.file.suffix == ".toml"
-    ):  # each size has a process, so that memory can be told apart
+    # Each size has a process, so that memory can be told apart.
+    if arguments.file.suffix == ".toml":
         run_here(arguments.file)
         return
     with tempfile.TemporaryDirectory() as folder:
