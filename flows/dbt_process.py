@@ -19,14 +19,15 @@ def build_when_told(options: list[str]) -> bool:
     Thread(target=_listen, args=[told := Event()], daemon=True).start()
     from dbt.cli.main import dbtRunner
     from dbt.contracts.graph.manifest import Manifest
+    from dbt_common.exceptions import DbtBaseException
 
     outcome = dbtRunner().invoke(["parse", "--no-write-json", *options])
     gc.freeze()  # the collector need not walk the project again, while building or at exit
     told.wait()
     if isinstance(outcome.result, Manifest):
         outcome = dbtRunner(outcome.result).invoke(["build", *options])
-    if outcome.exception:
-        print(outcome.exception)
+    if outcome.exception and not isinstance(outcome.exception, DbtBaseException):
+        print(outcome.exception)  # dbt prints its own errors
     return outcome.success
 
 

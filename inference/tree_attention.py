@@ -10,9 +10,12 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface, PreTrainedConfig
 
 NAME = "genlake_tree"
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+"""Not cuDNN's, which makes a plan for each new shape: nearly every pass has one."""
 
 
 class UnsupportedAttentionError(RuntimeError):
@@ -133,7 +136,10 @@ def _attend(
 
     scaling = width**-0.5 if scaling is None else scaling
     if softcap is None:
-        mixed = nn.functional.scaled_dot_product_attention(query, key, value, mask, scale=scaling)
+        with sdpa_kernel(_KERNELS):
+            mixed = nn.functional.scaled_dot_product_attention(
+                query, key, value, mask, scale=scaling
+            )
     else:
         scores = torch.tanh(query @ key.mT * (scaling / softcap)) * softcap + mask
         mixed = scores.softmax(-1, dtype=torch.float32).to(value.dtype) @ value

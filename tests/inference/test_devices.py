@@ -1,14 +1,17 @@
 import pytest
 import torch
+from torch.overrides import TorchFunctionMode
 from transformers import AutoConfig, AutoModelForCausalLM
 
+from inference import cpu_kernels
 from inference.capacity import fitting_tokens, tokens_in
-from inference.cpu_kernels import use_onednn
 from inference.devices import choose_device, choose_dtype
 from inference.errors import ModelError
 from inference.local_model import prepare
+from inference.pushed_scorers import Push
 from inference.ratings import LocalRater
 from inference.scales import Scale
+from inference.steering import Steerer
 from tests.tiny_models import tiny_chat, tiny_local, tiny_model
 
 
@@ -74,6 +77,40 @@ def test_onednn_multiplies_as_torch_does(bias):
     layer, states = torch.nn.Linear(48, 20, bias), torch.randn(3, 48, 5).mT
     with torch.inference_mode():
         plain = layer(states)
-        use_onednn(layer)
+        cpu_kernels.use_onednn(layer)
         torch.testing.assert_close(layer(states), plain)
         assert layer(states[:, :0]).shape == (3, 0, 20)
+
+
+@pytest.mark.parametrize(("processor", "changed"), [("Intel Xeon", False), ("AMD EPYC", True)])
+def test_intels_processors_keep_torchs_own_multiplication(monkeypatch, processor, changed):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": processor})
+    monkeypatch.setattr(cpu_kernels, "use_onednn", (switched := []).append)
+    cpu_kernels.choose_multiplication(torch.nn.Linear(1, 1))
+    assert bool(switched) == changed
+
+
+class HostReads(TorchFunctionMode):
+    """Counts the calls that would make the host wait for a card."""
+
+    count = 0
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        waits = {"cpu", "item", "tolist", "numpy", "__bool__", "__float__", "__int__", "__index__"}
+        self.count += function.__name__ in waits
+        return function(*args, **(kwargs or {}))
+
+
+def test_the_host_waits_no_more_often_for_many_prompts_than_for_one():
+    local, scale = tiny_local(), Scale(-3, 3)
+    text = local.chat.render("Rate: a")
+    push = Push(tuple(local.chat.encode([text])[0]), 3, 1, torch.ones(32))
+
+    def waits(copies):
+        steerer = Steerer(local)
+        with HostReads() as reads:
+            LocalRater(local).rate([text] * copies, [scale] * copies, 3)
+            steerer.steer([push] * copies, scale, 3)
+        return reads.count
+
+    assert 0 < waits(1) == waits(8)
