@@ -10,12 +10,23 @@ from functools import partial
 from statistics import median
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
 from benchmarks import steering
-from benchmarks.models import SHAPES, USUAL, open_model
-from benchmarks.workload import STARTER, Prompts, batches, rate, read_items, rendered, timed
+from benchmarks.models import SHAPES, USUAL, is_random, open_model
+from benchmarks.workload import (
+    REPLY_TOKENS,
+    STARTER,
+    Prompts,
+    batches,
+    expected_ratings,
+    rate,
+    read_items,
+    rendered,
+    timed,
+)
 from inference.cpu_kernels import use_onednn
 from inference.devices import choose_device, choose_dtype
 from inference.judgments import Judgment
@@ -42,7 +53,7 @@ def multiply_rates(device: torch.device, dtype: torch.dtype) -> list[float]:
     return max(usual, trials(), key=median)
 
 
-def against_the_multiply_rate(local: LocalModel, prompts: Prompts) -> None:
+def against_the_multiply_rate(local: LocalModel, prompts: Prompts, reply_tokens: int) -> None:
     """Only linear layers count as work, and everything counts as time.
 
     A shared machine's rate drifts, so it is measured anew after each batch.
@@ -59,7 +70,7 @@ def against_the_multiply_rate(local: LocalModel, prompts: Prompts) -> None:
             if isinstance(layer, nn.Linear):
                 hooks.enter_context(layer.register_forward_pre_hook(count))
         for batch in batches(local, prompts):
-            seconds += timed(partial(rate, local, [batch]))[0]
+            seconds += timed(partial(rate, local, [batch], reply_tokens))[0]
             rates += multiply_rates(local.model.device, local.model.dtype)
     ours, usual, best = flops / seconds / 1e9, median(rates) / 1e9, max(rates) / 1e9
     print(
@@ -78,7 +89,7 @@ def against_the_plain_path(local: LocalModel, prompts: Prompts) -> None:
 
 
 def against_other_hardware(local: LocalModel, prompts: Prompts) -> None:
-    """Moves and converts the model, which is then of no further use."""
+    """Moves the model and converts it to float32, so it comes last and needs the most memory."""
     device, found = local.model.device.type, {}
     for place, dtype in dict.fromkeys(
         [(device, "float32"), ("cpu", "float32"), (device, "bfloat16")]
@@ -93,13 +104,13 @@ def against_other_hardware(local: LocalModel, prompts: Prompts) -> None:
 
 
 def _difference(one: Judgments, other: Judgments) -> str:
-    gaps: dict[int, float] = {}
-    for text, judgment in one.items():
-        gap = abs((judgment.expected_rating or 0) - (other[text].expected_rating or 0))
-        points = len(judgment.distribution or ())
-        gaps[points] = max(gaps.get(points, 0), gap)
+    gaps = np.abs(expected_ratings(one.values()) - expected_ratings(other[text] for text in one))
+    points = np.array([len(judgment.distribution or ()) for judgment in one.values()])
+    within = " and ".join(
+        f"{gaps[points == n].max():.2g} (mean {gaps[points == n].mean():.2g}) on {n} points"
+        for n in np.unique(points)
+    )
     same = sum(judgment.reply == other[text].reply for text, judgment in one.items())
-    within = " and ".join(f"{gap:.2g} on {points} points" for points, gap in gaps.items())
     return f"expected ratings within {within}; {same} of {len(one)} replies equal"
 
 
@@ -114,7 +125,10 @@ def main() -> None:
     if local.plain_because:
         raise SystemExit(f"This model does not take the token tree: {local.plain_because}")
     print(f"{arguments.model} on {device}, in {local.model.dtype}")
-    against_the_multiply_rate(local, rendered(local, read_items(STARTER, arguments.items or items)))
+    # Random weights never end a reply, where a real model's is about three tokens long.
+    reply_tokens = 3 if is_random(arguments.model) else REPLY_TOKENS
+    prompts = rendered(local, read_items(STARTER, arguments.items or items))
+    against_the_multiply_rate(local, prompts, reply_tokens)
     steering.against_a_hook(local, arguments.steered or steered)
     few = rendered(local, read_items(STARTER, 14))
     against_the_plain_path(local, {"acceptability": few["acceptability"][:6]})

@@ -1,5 +1,6 @@
 """A model to measure: one from the Hub, or random weights of a real shape, with no download."""
 
+import json
 from typing import Any
 
 import torch
@@ -29,22 +30,26 @@ _TEMPLATE = (
 )
 
 
+def is_random(name: str) -> bool:
+    return name in SHAPES or name.endswith(".json")
+
+
 def open_model(name: str, device: str, dtype: str) -> LocalModel:
     """`name` is one of `SHAPES`, the path of a config.json, or an id on the Hub."""
+    if not is_random(name):
+        return load_model(from_hub(name), device, dtype)
     if name in SHAPES:
         kind, *sizes = SHAPES[name]
         config = AutoConfig.for_model(kind, **dict(zip(_SIZES, sizes, strict=True)))
-    elif name.endswith(".json"):
-        config = AutoConfig.from_pretrained(name)
     else:
-        return load_model(from_hub(name), device, dtype)
+        config = AutoConfig.from_pretrained(name)
     torch.manual_seed(0)
     with torch.device(device):
         model = AutoModelForCausalLM.from_config(config, dtype=dtype, attn_implementation="eager")
-    return prepare(model, TextFormat(_tokenizer(), config))
+    return prepare(model, TextFormat(_tokenizer(config.get_text_config().vocab_size), config))
 
 
-def _tokenizer() -> Any:
+def _tokenizer(size: int) -> Any:
     """Trained on the prompts, so that a word is a token and a digit too, as in real ones."""
     tokenizer = Tokenizer(models.BPE())
     whole_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False)
@@ -57,6 +62,10 @@ def _tokenizer() -> Any:
     )
     texts = [text for some in messages(read_items(STARTER)).values() for text in some]
     tokenizer.train_from_iterator([*texts, _TEMPLATE], trainer)
+    saved = json.loads(tokenizer.to_str())  # filled up, so that any reply has a text
+    saved["model"]["vocab"] |= {f"<{n}>": n for n in range(tokenizer.get_vocab_size(), size)}
     return PreTrainedTokenizerFast(
-        tokenizer_object=tokenizer, eos_token="<|im_end|>", chat_template=_TEMPLATE
+        tokenizer_object=Tokenizer.from_str(json.dumps(saved)),
+        eos_token="<|im_end|>",
+        chat_template=_TEMPLATE,
     )

@@ -3,7 +3,8 @@
 python -m benchmarks.peers ITEMS.csv [--items N] [--model ID]
 
 The peers score each answer's plain spellings, such as 2 and +2, and write replies with batched
-`generate`. Their numbers are checked against genlake's before any time is shown.
+`generate`. Their numbers are checked against genlake's before any time is shown. The
+harness scores a prompt's last line break too, so the check suits a model that is sure of it.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from benchmarks.models import USUAL, open_model
@@ -24,6 +26,7 @@ from benchmarks.workload import (
     Prompts,
     batches,
     best_size,
+    expected_ratings,
     rate,
     read_items,
     rendered,
@@ -35,6 +38,11 @@ from inference.scales import Scale
 
 Pairs = list[tuple[str, str]]
 """Prompts, each with an answer to score."""
+Score = Callable[[Pairs], list[float]]
+_AGREEMENT = (
+    "log-probabilities within {:.0e}; {:.0%} of a question's replies differ at most; "
+    "its expected ratings by {:.1%} of the scale on average"
+)
 
 
 def spellings(scale: Scale) -> dict[str, int]:
@@ -42,23 +50,32 @@ def spellings(scale: Scale) -> dict[str, int]:
     return {str(value): value for value in scale.values} | signed
 
 
-def harness(model: Any, tokenizer: Any, pairs: Pairs, size: int) -> list[float]:
+def harness(model: Any, tokenizer: Any, size: int) -> Score:
     from lm_eval.api.instance import Instance
     from lm_eval.models.huggingface import HFLM
 
-    requests = [Instance("loglikelihood", {}, pair, index) for index, pair in enumerate(pairs)]
     scorer = HFLM(model, tokenizer=tokenizer, batch_size=size, add_bos_token=False)
-    return [log_prob for log_prob, _ in scorer.loglikelihood(requests, disable_tqdm=True)]
+
+    def score(pairs: Pairs) -> list[float]:
+        requests = [Instance("loglikelihood", {}, pair, index) for index, pair in enumerate(pairs)]
+        return [log_prob for log_prob, _ in scorer.loglikelihood(requests, disable_tqdm=True)]
+
+    return score
 
 
-def minicons(model: Any, tokenizer: Any, pairs: Pairs, size: int) -> list[float]:
+def minicons(model: Any, tokenizer: Any, size: int) -> Score:
     from minicons.scorer import IncrementalLMScorer
 
-    scorer, found = IncrementalLMScorer(model, str(model.device), tokenizer=tokenizer), []
-    for first in range(0, len(pairs), size):
-        prompts, answers = map(list, zip(*pairs[first : first + size], strict=True))
-        found += scorer.conditional_score(prompts, answers, "", lambda each: each.sum().item())
-    return found
+    scorer = IncrementalLMScorer(model, str(model.device), tokenizer=tokenizer)
+
+    def score(pairs: Pairs) -> list[float]:
+        found = []
+        for first in range(0, len(pairs), size):
+            prompts, answers = map(list, zip(*pairs[first : first + size], strict=True))
+            found += scorer.conditional_score(prompts, answers, "", lambda each: each.sum().item())
+        return found
+
+    return score
 
 
 @torch.inference_mode()
@@ -97,33 +114,48 @@ def _our_scores(local: LocalModel, name: str, texts: list[str]) -> list[float]:
     ]
 
 
+def _expected(scale: Scale, scores: list[float]) -> NDArray[np.float64]:
+    """From plain spellings, with "10" taken out of "1". It misses " 2", and "25" on 7 points."""
+    texts = spellings(scale)
+    longer = np.array([[other[:-1] == text for text in texts] for other in texts])
+    probs = np.exp(scores).reshape(-1, len(texts))
+    probs -= probs @ longer
+    return np.asarray(probs @ list(texts.values()) / probs.sum(axis=1))
+
+
 def compare(
     peer: str,
-    score: Callable[[Pairs], list[float]],
+    score: Score,
     write: Callable[[list[str]], list[str]],
     local: LocalModel,
     prompts: Prompts,
 ) -> None:
     """Question by question, so that a drift in the machine's speed falls on both sides."""
-    times, gap, differing = {}, 0.0, 0
+    times, checks = {}, []
+    # Log-probabilities, the share of replies, and expected ratings as a share of the scale.
+    bounds = (1e-3, 0, 0.05) if local.model.dtype == torch.float32 else (1, 0.25, 0.1)
     for name, texts in prompts.items():
         scoring, scores = timed(partial(score, _pairs(name, texts)))
         seconds, ours = timed(partial(rate, local, batches(local, {name: texts})))
         writing, written = timed(partial(write, texts))
-        times[name] = seconds, scoring, writing
-        gap = max(gap, np.abs(np.subtract(scores, _our_scores(local, name, texts))).max())
-        differing += sum(
-            ours[text].reply != said for text, said in zip(texts, written, strict=True)
+        times[name], scale = (seconds, scoring, writing), SCALES[name]
+        ratings = expected_ratings(ours[text] for text in texts)
+        checks.append(
+            [
+                np.abs(np.subtract(scores, _our_scores(local, name, texts))).max(),
+                np.mean(np.array(written) != [ours[text].reply for text in texts]),
+                np.abs(ratings - _expected(scale, scores)).mean() / (scale.high - scale.low),
+            ]
         )
-        if local.model.dtype == torch.float32 and (not gap < 1e-3 or differing):
-            raise SystemExit(f"{peer} disagrees on {name}: by {gap:.2g}, in {differing} replies")
+        if not np.less_equal(checks[-1], bounds).all():
+            raise SystemExit(f"{peer} disagrees on {name}: {_AGREEMENT.format(*checks[-1])}")
     seconds, scoring, writing = np.sum(list(times.values()), axis=0)
     each = ", ".join(f"{name} {sum(theirs) / own:.1f}" for name, (own, *theirs) in times.items())
     print(
         f"{sum(map(len, prompts.values()))} judgments in {seconds:.0f} s: "
         f"{(scoring + writing) / seconds:.1f} times as fast as {peer} ({scoring:.0f} s) and "
-        f"generate ({writing:.0f} s); log-probabilities within {gap:.0e}, and {differing} replies "
-        f"differ\nby question: {each}",
+        f"generate ({writing:.0f} s)\n{_AGREEMENT.format(*np.max(checks, axis=0))}\n"
+        f"by question: {each}",
         flush=True,
     )
 
@@ -152,10 +184,10 @@ def main() -> None:
         ("lm-evaluation-harness", harness, prompts, pairs[: 10 * sizes[-1]]),
         ("minicons", minicons, few, pairs[: sizes[-1]]),
     ):
-        score = partial(scorer, model, tokenizer)
-        size = best_size(partial(score, trial), sizes)
+        scorers = {size: scorer(model, tokenizer, size) for size in sizes}
+        size = min(sizes, key=lambda size: timed(partial(scorers[size], trial))[0])
         print(f"{peer} in batches of {size}, and generate in batches of {reply_size}", flush=True)
-        compare(peer, partial(score, size=size), partial(write, size=reply_size), local, asked)
+        compare(peer, scorers[size], partial(write, size=reply_size), local, asked)
 
 
 if __name__ == "__main__":

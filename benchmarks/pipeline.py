@@ -2,9 +2,9 @@
 
 python -m benchmarks.pipeline ITEMS.csv [--items N] [--model ID]
 
-Start-up is all that comes before the first batch. Overhead is all the rest that is not inference:
-Prefect, storing, dbt, the analyses and the report. Prefect's server also works beside the batches,
-so its CPU time is added as if every second of it had stalled them.
+Start-up is all that comes before the first batch, such as dbt's parsing. Overhead is all the rest
+that is not inference: Prefect, storing, dbt's build, the analyses and the report. Prefect's server
+also works beside the batches, so a second figure supposes that all its CPU time stalled them.
 """
 
 import argparse
@@ -49,12 +49,14 @@ def run_here(study: Path) -> None:
         return judgments
 
     with scratch_lake(), patch.object(LocalRater, "rate", clocked):
+        begun = time.perf_counter()
         run_study(study)
         whole = time.perf_counter() - batches[0][0]
     _, inference, beside, count = map(sum, zip(*batches, strict=True))
     print(
-        f"{count:,} judgments: {inference:.0f} s of inference and {whole - inference:.0f} s of "
-        f"overhead, {whole / inference - 1:.1%}; at most {whole / (inference - beside) - 1:.1%} "
+        f"{count:,} judgments: {batches[0][0] - begun:.0f} s of start-up, {inference:.0f} s of "
+        f"inference and {whole - inference:.0f} s of overhead, "
+        f"{whole / inference - 1:.1%}; at most {whole / (inference - beside) - 1:.1%} "
         f"with the {beside:.0f} CPU seconds used beside it",
         file=sys.stderr,
     )

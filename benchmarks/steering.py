@@ -4,13 +4,15 @@ python -m benchmarks.steering [MODEL] [--items N]
 
 The hooked pass runs the whole model on each whole prompt. It has transformers' fastest attention,
 no padding, the best of several batch sizes, logits only where they are read, and all of a prompt's
-answer tokens in that one pass, chosen with hindsight. Its batches of up to 28 suit a CPU.
+answer tokens in that one pass, chosen with hindsight. A batch is at most the 28 pushes of one item.
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -21,6 +23,7 @@ from benchmarks.workload import (
     SCALES,
     STARTER,
     best_size,
+    expected_ratings,
     read_items,
     timed,
 )
@@ -38,6 +41,8 @@ from inference.walk import Branch
 
 _QUESTION, _SCALE = QUESTIONS["acceptability"], SCALES["acceptability"]
 _DIRECTIONS, _DOSES = 7, (-1, -0.5, 0.5, 1)
+Noted = dict[int, list[Branch]]
+"""The answer branches of each push, by its `id`."""
 
 
 def the_papers_pushes(local: LocalModel, items: int) -> list[list[list[Push]]]:
@@ -69,7 +74,7 @@ class _Noting(Steerer):
 
     def __init__(self, local: LocalModel) -> None:
         super().__init__(local)
-        self.branches: dict[int, list[Branch]] = {}
+        self.branches: Noted = defaultdict(list)
 
     def _scorer(self, pushes: Sequence[Push]) -> Scorer:
         scorer = super()._scorer(pushes)
@@ -77,7 +82,7 @@ class _Noting(Steerer):
 
         def noting(requests: Sequence[Request]) -> Tensor:
             for row, branch in requests:
-                self.branches.setdefault(id(pushes[row]), []).append(branch)
+                self.branches[id(pushes[row])].append(branch)
             return extend(requests)
 
         vars(scorer)["extend"] = noting
@@ -89,9 +94,16 @@ class _OnePass:
 
     tokens_computed = 0
 
-    def __init__(self, local: LocalModel, pushes: Sequence[Push], branches: list[Branch]) -> None:
+    def __init__(self, local: LocalModel, noted: Noted, pushes: Sequence[Push]) -> None:
+        self._model, self._noted, self._pushes = local.model, noted, pushes
+        self.places: list[list[int]] = []
+        self._run()
+
+    def _run(self) -> None:
+        model, pushes = self._model, self._pushes
+        branches = sorted({b for push in pushes for b in self._noted[id(push)]}, key=len)
         prompt, position, layer, _ = pushes[0]
-        model, size = local.model, len(prompt) + len(branches)
+        size = len(prompt) + len(branches)
         self._places = {branch: place for place, branch in enumerate([(), *branches])}
         visible = torch.ones(size, size, dtype=torch.bool).tril()
         for row, branch in enumerate(branches, len(prompt)):
@@ -111,24 +123,23 @@ class _OnePass:
                 logits_to_keep=len(self._places),
                 use_cache=False,
             ).logits
-        self.places: list[list[int]] = []
 
     def start(self, *, every_token: bool = False) -> Tensor:
         return self._logits[:, 0]
 
     def extend(self, requests: Sequence[Request]) -> Tensor:
+        if lacking := [(row, branch) for row, branch in requests if branch not in self._places]:
+            for row, branch in lacking:
+                self._noted[id(self._pushes[row])].append(branch)
+            self._run()
         return torch.stack([self._logits[row, self._places[branch]] for row, branch in requests])
 
 
 @torch.inference_mode()
 def hooked(
-    local: LocalModel, groups: list[list[Push]], branches: dict[int, list[Branch]], size: int
+    local: LocalModel, groups: list[list[Push]], branches: Noted, size: int
 ) -> list[Judgment]:
-    def scorer(pushes: Sequence[Push]) -> Scorer:
-        followed = {branch for push in pushes for branch in branches.get(id(push), [])}
-        return _OnePass(local, pushes, sorted(followed, key=len))
-
-    rater, found = LocalRater(local), []
+    rater, scorer, found = LocalRater(local), partial(_OnePass, local, branches), []
     with local.eagerly():
         local.model.set_attn_implementation("sdpa")
         for batch in (g[first : first + size] for g in groups for first in range(0, len(g), size)):
@@ -141,16 +152,19 @@ def against_a_hook(local: LocalModel, items: int) -> None:
     steerer, ours, theirs, gap, size = _Noting(local), 0.0, 0.0, 0.0, 0
     if steerer.hooked_because:
         raise SystemExit(f"This model cannot resume from a layer: {steerer.hooked_because}")
+    exact = local.model.dtype == torch.float32
     for groups in (layers := the_papers_pushes(local, items)):
         pushes = [push for group in groups for push in group]
         seconds, (judged, _) = timed(partial(steerer.steer, pushes, _SCALE, REPLY_TOKENS))
         trial = partial(hooked, local, groups[:1], steerer.branches)
         size = size or best_size(trial, (7, 14, 28))
-        slow, expected = timed(partial(hooked, local, groups, steerer.branches, size))
+        hook = partial(hooked, local, groups, steerer.branches, size)
+        if not exact:
+            hook()  # rounding may lead it down other branches, which it then knows beforehand
+        slow, expected = timed(hook)
         ours, theirs = ours + seconds, theirs + slow
-        for a, b in zip(judged, expected, strict=True):
-            gap = max(gap, abs((a.expected_rating or 0) - (b.expected_rating or 0)))
-    if local.model.dtype == torch.float32 and gap > _SCALE.tolerance:
+        gap = np.abs(expected_ratings(judged) - expected_ratings(expected)).max(initial=gap)
+    if not gap <= (_SCALE.tolerance if exact else 0.5):
         raise SystemExit(f"The sweep and the hook disagree by {gap:.2g}")
     print(
         f"{len(layers) * len(pushes)} pushes in {ours:.1f} s: {theirs / ours:.2f} times as fast as "

@@ -8,6 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from inference.capacity import fitting_tokens
 from inference.devices import default_batch_tokens
 from inference.judgments import Judgment
@@ -74,15 +77,22 @@ def batches(local: LocalModel, prompts: Prompts) -> Iterator[Prompts]:
     yield batch
 
 
-def rate(local: LocalModel, work: Iterable[Prompts]) -> dict[str, Judgment]:
+def rate(
+    local: LocalModel, work: Iterable[Prompts], reply_tokens: int = REPLY_TOKENS
+) -> dict[str, Judgment]:
     """By prompt."""
     rater = LocalRater(local)
     found: dict[str, Judgment] = {}
     for batch in work:
         scales = {text: SCALES[name] for name, texts in batch.items() for text in texts}
-        judged = rater.rate(list(scales), list(scales.values()), REPLY_TOKENS)
+        judged = rater.rate(list(scales), list(scales.values()), reply_tokens)
         found.update(zip(scales, judged, strict=True))
     return found
+
+
+def expected_ratings(judgments: Iterable[Judgment]) -> NDArray[np.float64]:
+    """NaN where there is none, so that two missing ratings do not pass for agreement."""
+    return np.array([judgment.expected_rating for judgment in judgments], dtype=np.float64)
 
 
 def timed(work: Callable[[], Value]) -> tuple[float, Value]:

@@ -1,4 +1,4 @@
-"""Storing judgments as a run does, against a bare COPY of ready text into the same table.
+"""Storing judgments, 10,000 a transaction, against a bare COPY of ready text into their table.
 
 python -m benchmarks.writes [ROWS]
 """
@@ -69,7 +69,9 @@ def main() -> None:
         rows = list(_rows([key for (key,) in ids]))
         _empty(engine)
         seconds, _ = timed(partial(ours, engine, rows))
-        least, _ = timed(partial(bare, engine, _empty(engine)))
+        if (stored := (text := _empty(engine)).count(b"\n")) != count:
+            sys.exit(f"{stored:,} of {count:,} judgments were stored")
+        least, _ = timed(partial(bare, engine, text))
     print(f"{count:,} judgments in {seconds:.0f} s: {seconds / least:.1f} times a bare COPY")
 
 

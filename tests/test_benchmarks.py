@@ -1,0 +1,27 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from transformers import AutoConfig
+
+ON_A_BARE_HOST = """
+import runpy, sys
+absent = "accelerate flows lake pandas prefect psutil psycopg pydantic scipy sklearn sqlalchemy"
+sys.modules.update(dict.fromkeys(absent.split()))
+runpy.run_module("benchmarks.inference", run_name="__main__")
+"""
+
+
+def test_the_inference_benchmark_needs_only_torch_and_transformers(tmp_path):
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "vocab_size": 2000}
+    config = AutoConfig.for_model("qwen2", num_attention_heads=4, num_key_value_heads=2, **sizes)
+    config.save_pretrained(tmp_path)
+    shown = subprocess.check_output(
+        [sys.executable, "-c", ON_A_BARE_HOST, tmp_path / "config.json", "--items", "2"],
+        cwd=Path(__file__).parents[1],
+        env=os.environ | {"HF_HUB_OFFLINE": "1"},
+        text=True,
+    )
+    for part in ("14 judgments", "multiply rate", "a hook", "the plain path", "bfloat16 on"):
+        assert part in shown
