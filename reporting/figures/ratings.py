@@ -39,9 +39,8 @@ def agreement(view: View) -> Drawn:
     )
     if len(ceilings):
         caption += " A dashed line is the most that people's own disagreement allows."
-    return Drawn(
-        figure, caption, reasons(rows.assign(rater=rows["rater"] + " (" + rows["measure"] + ")"))
-    )
+    whose = rows["rater"] + "'s " + rows["measure"] + " " + rows["y_question"].map(spoken)
+    return Drawn(figure, caption, reasons(rows.assign(rater=whose)))
 
 
 def _questions(names: "pd.Series[str]") -> list[str]:
