@@ -1,6 +1,6 @@
 """genlake's ratings against lm-evaluation-harness and minicons, on the same weights and threads.
 
-python -m benchmarks.peers ITEMS.csv [--items N] [--model ID]
+python -m benchmarks.peers ITEMS.csv [--items N] [--peers NAME ...] [--model ID]
 
 The peers score each answer's plain spellings, such as 2 and +2, and write replies with batched
 `generate`. Their numbers are checked against genlake's before any time is shown. The
@@ -36,11 +36,13 @@ from inference.devices import choose_device, choose_dtype
 from inference.local_model import LocalModel
 from inference.scales import Scale
 
+_PEERS = ["lm-eval", "minicons"]
 Pairs = list[tuple[str, str]]
 """Prompts, each with an answer to score."""
 Score = Callable[[Pairs], list[float]]
+Write = Callable[[list[str]], list[str]]
 _AGREEMENT = (
-    "log-probabilities within {:.0e}; {:.0%} of a question's replies differ at most; "
+    "log-probabilities within {:.0e}; {:.0%} of replies differ; "
     "its expected ratings by {:.1%} of the scale on average"
 )
 
@@ -123,39 +125,39 @@ def _expected(scale: Scale, scores: list[float]) -> NDArray[np.float64]:
     return np.asarray(probs @ list(texts.values()) / probs.sum(axis=1))
 
 
+def _turn(
+    score: Score, write: Write, local: LocalModel, prompts: Prompts
+) -> tuple[list[float], NDArray[np.float64]]:
+    """The seconds of genlake, the peer and `generate`, and how far their numbers lie apart."""
+    texts = [text for some in prompts.values() for text in some]
+    seconds, ours = timed(partial(rate, local, batches(local, prompts)))
+    writing, written = timed(partial(write, texts))
+    differing = np.mean(np.array(written) != [ours[text].reply for text in texts])
+    scoring, gaps = 0.0, []
+    for name, some in prompts.items():
+        taken, scores = timed(partial(score, _pairs(name, some)))
+        scoring, scale = scoring + taken, SCALES[name]
+        off = expected_ratings(ours[text] for text in some) - _expected(scale, scores)
+        exact = np.abs(np.subtract(scores, _our_scores(local, name, some))).max()
+        gaps.append([exact, differing, np.abs(off).mean() / (scale.high - scale.low)])
+    return [seconds, scoring, writing], np.max(gaps, axis=0)
+
+
 def compare(
-    peer: str,
-    score: Score,
-    write: Callable[[list[str]], list[str]],
-    local: LocalModel,
-    prompts: Prompts,
+    peer: str, score: Score, write: Write, local: LocalModel, turns: dict[str, Prompts]
 ) -> None:
-    """Question by question, so that a drift in the machine's speed falls on both sides."""
-    times, checks = {}, []
-    # Log-probabilities, the share of replies, and expected ratings as a share of the scale.
+    """The sides take turns, so that a drift in the machine's speed falls on both."""
+    times, gaps = {}, np.zeros(3)
     bounds = (1e-3, 0, 0.05) if local.model.dtype == torch.float32 else (1, 0.25, 0.1)
-    for name, texts in prompts.items():
-        scoring, scores = timed(partial(score, _pairs(name, texts)))
-        seconds, ours = timed(partial(rate, local, batches(local, {name: texts})))
-        writing, written = timed(partial(write, texts))
-        times[name], scale = (seconds, scoring, writing), SCALES[name]
-        ratings = expected_ratings(ours[text] for text in texts)
-        checks.append(
-            [
-                np.abs(np.subtract(scores, _our_scores(local, name, texts))).max(),
-                np.mean(np.array(written) != [ours[text].reply for text in texts]),
-                np.abs(ratings - _expected(scale, scores)).mean() / (scale.high - scale.low),
-            ]
-        )
-        if not np.less_equal(checks[-1], bounds).all():
-            raise SystemExit(f"{peer} disagrees on {name}: {_AGREEMENT.format(*checks[-1])}")
+    for name, prompts in turns.items():
+        times[name], found = _turn(score, write, local, prompts)
+        if not np.less_equal(gaps := np.maximum(gaps, found), bounds).all():
+            raise SystemExit(f"{peer} disagrees on {name}: {_AGREEMENT.format(*found)}")
     seconds, scoring, writing = np.sum(list(times.values()), axis=0)
     each = ", ".join(f"{name} {sum(theirs) / own:.1f}" for name, (own, *theirs) in times.items())
     print(
-        f"{sum(map(len, prompts.values()))} judgments in {seconds:.0f} s: "
-        f"{(scoring + writing) / seconds:.1f} times as fast as {peer} ({scoring:.0f} s) and "
-        f"generate ({writing:.0f} s)\n{_AGREEMENT.format(*np.max(checks, axis=0))}\n"
-        f"by question: {each}",
+        f"genlake ({seconds:.0f} s) is {(scoring + writing) / seconds:.1f} times as fast as {peer} "
+        f"({scoring:.0f} s) and generate ({writing:.0f} s): {each}\n{_AGREEMENT.format(*gaps)}",
         flush=True,
     )
 
@@ -165,6 +167,7 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--items", type=int, default=48)
     parser.add_argument("--subset", type=int, default=4, help="the items for minicons")
+    parser.add_argument("--peers", nargs="+", choices=_PEERS, default=_PEERS)
     parser.add_argument("--model", default=USUAL)
     arguments, device = parser.parse_args(), choose_device()
     local = open_model(arguments.model, device, dtype := choose_dtype("auto", device))
@@ -180,14 +183,16 @@ def main() -> None:
     write, pairs = partial(replies, model, tokenizer), _pairs("prevalence", prompts["prevalence"])
     reply_size = best_size(partial(write, prompts["acceptability"][: sizes[-1]]), sizes)
     # The harness answers about ten spellings with each sequence that it runs.
-    for peer, scorer, asked, trial in (
-        ("lm-evaluation-harness", harness, prompts, pairs[: 10 * sizes[-1]]),
-        ("minicons", minicons, few, pairs[: sizes[-1]]),
-    ):
+    peers = {
+        "lm-eval": (harness, {q: {q: prompts[q]} for q in prompts}, pairs[: 10 * sizes[-1]]),
+        "minicons": (minicons, {"the subset": few}, pairs[: sizes[-1]]),  # one batch of a run
+    }
+    for peer in arguments.peers:
+        scorer, turns, trial = peers[peer]
         scorers = {size: scorer(model, tokenizer, size) for size in sizes}
         size = min(sizes, key=lambda size: timed(partial(scorers[size], trial))[0])
         print(f"{peer} in batches of {size}, and generate in batches of {reply_size}", flush=True)
-        compare(peer, scorers[size], partial(write, size=reply_size), local, asked)
+        compare(peer, scorers[size], partial(write, size=reply_size), local, turns)
 
 
 if __name__ == "__main__":
