@@ -1,13 +1,15 @@
 """Planted judgments, with gaps and constants, against pandas on the same rows."""
 
+import os
 from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from sqlalchemy import text
 
-from flows.dbt_build import build_marts
+from flows.dbt_build import build_marts, dbt_waiting
 from flows.plan import make_plan
 from flows.register import register_study
 from flows.run import run_study
@@ -173,11 +175,26 @@ def test_every_table_and_column_is_described(truth, module_engine):
     assert query(module_engine, undescribed).rows == []
 
 
+def dbt_processes():
+    children = (child for child in psutil.Process().children() if child.status() != "zombie")
+    return [child for child in children if "flows.dbt_process" in child.cmdline()]
+
+
+def test_a_waiting_dbt_ends_with_a_run_that_never_needs_it(module_engine):
+    with dbt_waiting(module_engine, "ducks"):
+        assert len(dbt_processes()) == 1
+    assert not dbt_processes()
+
+
 def test_a_failed_data_test_shows_its_rows_and_publishes_nothing(truth, module_engine):
     with module_engine.begin() as connection:
         connection.execute(
             text("update core.judgments set written_rating = 777 where written_rating = 3")
         )
-    with pytest.raises(UserError, match=r"(?s)judgments_are_on_the_scale.*777"):
-        build_marts(module_engine, "ducks")
+    with dbt_waiting(module_engine, "ducks"):
+        [waiting] = dbt_processes()
+        waiting.kill()  # as by a lack of memory: another takes its place
+        os.waitid(os.P_PID, waiting.pid, os.WEXITED | os.WNOWAIT)
+        with pytest.raises(UserError, match=r"(?s)judgments_are_on_the_scale.*777"):
+            build_marts(module_engine, "ducks")
     assert not query(module_engine, "select from marts.judgments where written_rating = 777").rows
