@@ -35,6 +35,7 @@ from benchmarks.workload import (
 from inference.devices import choose_device, choose_dtype
 from inference.local_model import LocalModel
 from inference.scales import Scale
+from inference.scorers import Request
 
 _PEERS = ["lm-eval", "minicons"]
 Pairs = list[tuple[str, str]]
@@ -106,7 +107,8 @@ def _our_scores(local: LocalModel, name: str, texts: list[str]) -> list[float]:
     """The peers' own quantity, from the token tree: no other spellings, no end of the number."""
     answers = [tuple(ids) for ids in local.chat.encode(list(spellings(SCALES[name])))]
     scorer, rows = local.scorer(local.model, local.chat.encode(texts)), range(len(texts))
-    after = dict(zip(product(rows, [()]), scorer.start().float().log_softmax(-1), strict=True))
+    asked: list[Request] = [(row, ()) for row in rows]
+    after = dict(zip(asked, scorer.start().float().log_softmax(-1), strict=True))
     for length in range(1, max(map(len, answers))):
         asked = list(product(rows, {answer[:length] for answer in answers if answer[length:]}))
         after |= zip(asked, scorer.extend(asked).float().log_softmax(-1), strict=True)
