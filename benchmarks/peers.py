@@ -183,7 +183,8 @@ def main() -> None:
     few = rendered(local, read_items(arguments.file, arguments.subset))
     sizes = (4, 8, 16, 32) if device == "cpu" else (16, 32, 64, 128, 256)
     write, pairs = partial(replies, model, tokenizer), _pairs("prevalence", prompts["prevalence"])
-    reply_size = best_size(partial(write, prompts["acceptability"][: sizes[-1]]), sizes)
+    texts = prompts["acceptability"][: sizes[-1]]
+    reply_size = best_size({size: partial(write, texts, size) for size in sizes})
     # The harness answers about ten spellings with each sequence that it runs.
     peers = {
         "lm-eval": (harness, {q: {q: prompts[q]} for q in prompts}, pairs[: 10 * sizes[-1]]),
@@ -192,7 +193,7 @@ def main() -> None:
     for peer in arguments.peers:
         scorer, turns, trial = peers[peer]
         scorers = {size: scorer(model, tokenizer, size) for size in sizes}
-        size = min(sizes, key=lambda size: timed(partial(scorers[size], trial))[0])
+        size = best_size({size: partial(score, trial) for size, score in scorers.items()})
         print(f"{peer} in batches of {size}, and generate in batches of {reply_size}", flush=True)
         compare(peer, scorers[size], partial(write, size=reply_size), local, turns)
 

@@ -157,7 +157,7 @@ def against_a_hook(local: LocalModel, items: int) -> None:
         pushes = [push for group in groups for push in group]
         seconds, (judged, _) = timed(partial(steerer.steer, pushes, _SCALE, REPLY_TOKENS))
         trial = partial(hooked, local, groups[:1], steerer.branches)
-        size = size or best_size(trial, (7, 14, 28))
+        size = size or best_size({n: partial(trial, n) for n in (7, 14, 28)})
         hook = partial(hooked, local, groups, steerer.branches, size)
         if not exact:
             hook()  # rounding may lead it down other branches, which it then knows beforehand

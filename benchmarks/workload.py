@@ -4,7 +4,6 @@ import csv
 import time
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -102,5 +101,5 @@ def timed(work: Callable[[], Value]) -> tuple[float, Value]:
     return time.perf_counter() - started, value
 
 
-def best_size(work: Callable[[int], object], sizes: Iterable[int]) -> int:
-    return min(sizes, key=lambda size: timed(partial(work, size))[0])
+def best_size(trials: dict[int, Callable[[], object]]) -> int:
+    return min(trials, key=lambda size: timed(trials[size])[0])
