@@ -107,10 +107,16 @@ def with_interval(rows: pd.DataFrame, estimate: str, degrees: Any) -> pd.DataFra
     return rows.assign(ci_low=rows[estimate] - half, ci_high=rows[estimate] + half)
 
 
-def dots(rows: pd.DataFrame, estimate: str, axis: str, *, zero: bool = True) -> Figure:
-    """A line per `name`, a panel per `panel` and a colour per `series`, in the rows' order."""
+def dots(
+    rows: pd.DataFrame, estimate: str, axis: str, *, zero: bool = True, kinds: Sequence[str] = ()
+) -> Figure:
+    """A line per `name`, a panel per `panel` and a colour per `series`, in the rows' order.
+
+    `kinds` puts the series in another order.
+    """
     rows = rows if "series" in rows else rows.assign(series="")
-    names, titles, kinds = (list(rows[column].unique()) for column in ("name", "panel", "series"))
+    names, titles = (list(rows[column].unique()) for column in ("name", "panel"))
+    kinds = kinds or list(rows["series"].unique())
     height = 0.6 + len(names) * (0.14 + 0.08 * len(kinds))
     figure, grid = panels(titles, height, 3, sharex=True, sharey=True)
     for axes, title in zip(grid, titles, strict=True):

@@ -27,14 +27,14 @@ def agreement(view: View) -> Drawn:
     found = found.assign(
         name=found["rater"], panel=found["y_question"].map(spoken), series=found["measure"]
     )
-    found = pd.concat([where(found, series=measure) for measure in _MEASURES])
-    figure = dots(found, "r", "Correlation with people's mean rating")
+    measures = [measure for measure in _MEASURES if measure in set(found["measure"])]
+    figure = dots(found, "r", "Correlation with people's mean rating", kinds=measures)
     ceilings = view.table("noise_ceilings", status="ok")
     for axes, question in zip(figure.axes, found["y_question"].unique(), strict=True):
         for ceiling in where(ceilings, question=question)["ceiling"]:
             axes.axvline(ceiling, color=GREY, linestyle="--", linewidth=1)
     caption = (
-        f"Pearson's r for {' and '.join(found['series'].unique())} ratings over all items, "
+        f"Pearson's r for {' and '.join(measures)} ratings over all items, "
         f"with 95% bootstrap intervals. {HOLLOW}"
     )
     if len(ceilings):

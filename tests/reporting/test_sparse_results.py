@@ -6,6 +6,9 @@ import pytest
 from flows.run import run_study
 from lake import settings
 from reporting.figures.drawing import dots
+from reporting.figures.ratings import agreement
+from reporting.results import Results
+from reporting.views import View
 from tests.studies import write_study
 
 
@@ -25,3 +28,21 @@ def test_a_panel_may_lack_a_series():
     rows = pd.DataFrame({"name": "smol", "panel": list("aab"), "series": list("xyy"), "r": 0.5})
     figure = dots(rows.assign(ci_low=0.4, ci_high=0.6), "r", "r")
     assert [len(axes.collections) for axes in figure.axes] == [4, 2]  # a bar and a dot for each
+
+
+def test_a_correlation_left_out_is_named_and_moves_no_panel_or_colour():
+    rows = pd.DataFrame(
+        {
+            "y_question": ["acceptability", "prevalence"] * 2,
+            "measure": ["written", "written", "expected", "expected"],
+            "status": ["constant ratings", "ok", "ok", "ok"],
+        }
+    ).assign(dataset="mine", analysis="human_agreement", rater="smol", r=0.5, ci_low=0, ci_high=1)
+    ceiling = {"dataset": "mine", "question": "prevalence", "status": "ok", "ceiling": 0.9}
+    tables = {"correlations": rows, "raters": rows, "noise_ceilings": pd.DataFrame([ceiling])}
+    drawn = agreement(View(Results(None, "ducks", {"settings": {}}, tables), "mine"))
+    assert drawn.left_out == ["smol's written acceptability: constant ratings"]
+    assert [axes.get_title() for axes in drawn.figure.axes] == ["acceptability", "prevalence"]
+    assert [text.get_text() for text in drawn.figure.legends[0].texts] == ["written", "expected"]
+    upright = [[line.get_xdata()[0] for line in axes.lines] for axes in drawn.figure.axes]
+    assert upright == [[0], [0, 0.9]]
