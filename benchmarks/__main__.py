@@ -13,7 +13,10 @@ failed = [
     name
     for name, *arguments in (
         ["peers", items],
+        ["served", items],
         ["inference"],
+        ["precision"],
+        ["explanations"],
         ["interventions"],
         ["pipeline", items],
         ["commands"],

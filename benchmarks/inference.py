@@ -60,9 +60,9 @@ def against_the_multiply_rate(local: LocalModel, prompts: Prompts, reply_tokens:
     """
     flops, seconds, rates = 0, 0.0, []
 
-    def count(layer: nn.Module, inputs: Any) -> None:
+    def count(layer: Any, inputs: Any) -> None:
         nonlocal flops
-        flops += 2 * inputs[0].numel() * layer.get_parameter("weight").shape[0]
+        flops += 2 * inputs[0].numel() * layer.out_features
 
     rate(local, [{name: texts[:1] for name, texts in prompts.items()}])  # warms up
     with ExitStack() as hooks:
@@ -88,19 +88,15 @@ def against_the_plain_path(local: LocalModel, prompts: Prompts) -> None:
     print(_difference(ours, plain))
 
 
-def against_other_hardware(local: LocalModel, prompts: Prompts) -> None:
-    """Moves the model and converts it to float32, so it comes last and needs the most memory."""
-    device, found = local.model.device.type, {}
-    for place, dtype in dict.fromkeys(
-        [(device, "float32"), ("cpu", "float32"), (device, "bfloat16")]
-    ):
-        local.model.to(place)
-        for weight in local.model.parameters():  # not its buffers, which rotate in float32
-            weight.data = weight.data.to(getattr(torch, dtype))
-        found[f"{dtype} on {place}"] = rate(local, batches(local, prompts))
-    reference = found.pop("float32 on cpu")
-    for name, judgments in found.items():
-        print(f"{name} against float32 on cpu: {_difference(judgments, reference)}")
+def against_the_cpu(name: str, local: LocalModel, prompts: Prompts) -> None:
+    """Needs room for the model in float32 on the host."""
+    ours = rate(local, batches(local, prompts))
+    exact = open_model(name, "cpu", "float32")
+    if is_random(name):
+        exact.model.load_state_dict(local.model.state_dict())
+    theirs = rate(exact, batches(exact, prompts))
+    place = f"{local.model.dtype} on {local.model.device.type}"
+    print(f"{place} against float32 on cpu: {_difference(ours, theirs)}")
 
 
 def _difference(one: Judgments, other: Judgments) -> str:
@@ -119,9 +115,10 @@ def main() -> None:
     parser.add_argument("model", nargs="?", default=USUAL)
     parser.add_argument("--items", type=int, help="48 on a CPU, 480 on a card")
     parser.add_argument("--steered", type=int, help="2 on a CPU, 8 on a card")
+    parser.add_argument("--dtype", default="auto")
     arguments, device = parser.parse_args(), choose_device()
     items, steered = (48, 2) if device == "cpu" else (480, 8)
-    local = open_model(arguments.model, device, choose_dtype("auto", device))
+    local = open_model(arguments.model, device, choose_dtype(arguments.dtype, device))
     if local.plain_because:
         raise SystemExit(f"This model does not take the token tree: {local.plain_because}")
     print(f"{arguments.model} on {device}, in {local.model.dtype}")
@@ -132,7 +129,9 @@ def main() -> None:
     steering.against_a_hook(local, arguments.steered or steered)
     few = rendered(local, read_items(STARTER, 14))
     against_the_plain_path(local, {"acceptability": few["acceptability"][:6]})
-    against_other_hardware(local, {name: few[name] for name in ("acceptability", "prevalence")})
+    if local.model.dtype != torch.float32:
+        two = {name: few[name] for name in ("acceptability", "prevalence")}
+        against_the_cpu(arguments.model, local, two)
 
 
 if __name__ == "__main__":

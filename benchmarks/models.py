@@ -10,6 +10,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFa
 from benchmarks.workload import STARTER, messages, read_items
 from inference.checkpoints import from_hub
 from inference.local_model import LocalModel, load_model, prepare
+from inference.mixed_precision import mix_precision
 from inference.text_format import TextFormat
 
 USUAL = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -46,6 +47,8 @@ def open_model(name: str, device: str, dtype: str) -> LocalModel:
     torch.manual_seed(0)
     with torch.device(device):
         model = AutoModelForCausalLM.from_config(config, dtype=dtype, attn_implementation="eager")
+    if dtype != "float32":
+        mix_precision(model)
     return prepare(model, TextFormat(_tokenizer(config.get_text_config().vocab_size), config))
 
 

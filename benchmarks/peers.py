@@ -82,7 +82,9 @@ def minicons(model: Any, tokenizer: Any, size: int) -> Score:
 
 
 @torch.inference_mode()
-def replies(model: Any, tokenizer: Any, texts: list[str], size: int) -> list[str]:
+def replies(
+    model: Any, tokenizer: Any, texts: list[str], size: int, tokens: int = REPLY_TOKENS
+) -> list[str]:
     found = []
     for first in range(0, len(texts), size):
         batch = tokenizer(
@@ -92,7 +94,7 @@ def replies(model: Any, tokenizer: Any, texts: list[str], size: int) -> list[str
             padding_side="left",
             return_tensors="pt",
         ).to(model.device)
-        ids = model.generate(**batch, max_new_tokens=REPLY_TOKENS, do_sample=False)
+        ids = model.generate(**batch, max_new_tokens=tokens, do_sample=False)
         found += tokenizer.batch_decode(
             ids[:, batch.input_ids.shape[1] :], skip_special_tokens=True
         )

@@ -22,6 +22,7 @@ from lake.database import Lake
 from lake.errors import UserError
 from lake.publish import published_models
 from lake.reviews import reviewed_elsewhere
+from lake.runs import last_version
 
 log = logging.getLogger("genlake")
 
@@ -118,11 +119,29 @@ def plan_study(
     for section in study.models:
         try:
             model = registry.backend(section.backend).pin(lake, section, path.parent, devices)
+            model = _as_run_before(lake, study.name, model)
             models.append(_plan_model(lake, study, asked(study, datasets), model))
         except ModelError as error:
             unavailable[section.name] = str(error)
     _warn_of_twins([model for model in models if model.rater.dtype])
     return _followed_up(Plan(path, study, lake, datasets, models, unavailable))
+
+
+def _as_run_before(lake: Lake, study: str, model: Model) -> Model:
+    """A model keeps its version, so that it finds its observations, and new ones are like them."""
+    if not model.earlier:
+        return model
+    versions = {(each.rater.id, each.inference_version): each for each in [model, *model.earlier]}
+    with lake.engine.connect() as connection:
+        last = last_version(connection, study, versions)
+    kept = versions[last] if last else model
+    if kept.rater != model.rater:
+        log.warning(
+            "%s keeps inference_version = %s, as in this lake's earlier runs. Version %s rounds "
+            "less in 16 bits; set it to compute everything afresh",
+            *(model.section.name, kept.inference_version, model.inference_version),
+        )
+    return kept
 
 
 def plan_again(plan: Plan) -> Plan:

@@ -1,7 +1,9 @@
 """How many tokens a batch may hold in the memory that a model leaves free on its cards."""
 
+import os
+
 import torch
-from transformers import PreTrainedModel
+from transformers import PreTrainedConfig, PreTrainedModel
 
 from inference.devices import free_memory
 from inference.scorers import LOGIT_ROWS
@@ -20,9 +22,24 @@ def fitting_tokens(model: PreTrainedModel, wanted: int) -> int:
 
 def tokens_in(model: PreTrainedModel, free_bytes: int, cards: int = 1) -> int:
     config, size = model.config.get_text_config(), model.dtype.itemsize
-    width, heads = config.hidden_size, getattr(config, "num_attention_heads", 1)
-    keys = width * (getattr(config, "num_key_value_heads", None) or heads) // heads
+    width, keys = config.hidden_size, _key_width(config)
     # Keys and values with room to grow, recorded states, and what one block holds meanwhile.
     per_token = (3 * keys + width) * config.num_hidden_layers // cards + 24 * width
     logits = LOGIT_ROWS * config.vocab_size * (size + 8)  # and two copies in float32
     return max(int((0.8 * free_bytes - logits) / (per_token * size)), _FEWEST_TOKENS)
+
+
+def reply_rows(model: PreTrainedModel, tokens_each: int) -> int:
+    """How many long replies to write at once: as many as gain speed, if their keys fit."""
+    if model.device.type == "cuda":
+        return max(fitting_tokens(model, 256 * tokens_each) // tokens_each, 1)
+    config = model.config.get_text_config()
+    spare = min(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 4, 4e9)
+    each = 2 * _key_width(config) * config.num_hidden_layers * model.dtype.itemsize * tokens_each
+    return int(min(max(spare // each, 4), 64))
+
+
+def _key_width(config: PreTrainedConfig) -> int:
+    heads = getattr(config, "num_attention_heads", 1)
+    head = getattr(config, "head_dim", None) or config.hidden_size // heads
+    return int(head * (getattr(config, "num_key_value_heads", None) or heads))

@@ -36,6 +36,8 @@ class Completion:
     reasoning_tokens: int | None = None
     coverage: float | None = None
     cost: float | None = None
+    steps: Sequence[Step] = ()
+    """The likeliest tokens along its reply, if a distribution was read from them."""
 
 
 def read_completion(body: str, scale: AnswerSet, *, reasons: bool, explains: bool) -> Completion:
@@ -79,8 +81,19 @@ def _read(body: Any, scale: AnswerSet, reasons: bool, explains: bool) -> Complet
     judgment = read_again(judgment, scale, explains=explains, hosted=True)
     if reasons or explains or answer != reply or judgment.expected_reason != _REASONS_FIRST:
         return replace(found, judgment=judgment)
-    judgment, coverage = with_distribution(judgment, _steps(choice), scale)
-    return replace(found, judgment=judgment, coverage=coverage)
+    judgment, coverage = with_distribution(judgment, steps := _steps(choice), scale)
+    return replace(found, judgment=judgment, coverage=coverage, steps=steps)
+
+
+def read_next_token(body: str) -> Completion:
+    """The answer to a request that went on from a given text. It has `steps` and no judgment."""
+    try:
+        reply = json.loads(body)
+        usage, steps = reply.get("usage") or {}, _steps(reply["choices"][0])
+        sent, replied = (_count(usage.get(key)) for key in ("prompt_tokens", "completion_tokens"))
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        return Completion(error=f"the reply is not a chat completion: {body}")
+    return Completion(prompt_tokens=sent, reply_tokens=replied, steps=steps[:1])
 
 
 def refusal(words: str, ending: str | None) -> Judgment:

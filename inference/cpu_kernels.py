@@ -1,13 +1,60 @@
 """Faster ways through a model's layers on a CPU, which leave its weights as they are."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
+
+_MANY_ROWS = 192
+_CACHED_NUMBERS = 2_500_000
+_INSTRUCTIONS = {
+    torch.bfloat16: ("avx512_bf16", "amx_bf16"),
+    torch.float16: ("avx512_fp16", "amx_fp16"),
+}
+
+
+def multiply(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """A linear layer in float32, by the faster of torch's libraries for this processor and size."""
+    suits = states.is_cpu and states.dtype == torch.float32 and not torch.is_grad_enabled()
+    if suits and states.shape[:-1].numel() < _onednn_rows():
+        return _linear(states, weight, bias)
+    return nn.functional.linear(states, weight, bias)
+
+
+def multiply_widening(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """The same with weights of 16 bits. For a few rows, each part stays in the cache."""
+    numbers = _CACHED_NUMBERS * (1 if states.shape[:-1].numel() < 512 else 16)
+    parts = weight.split(max(numbers // weight.shape[1], 1))
+    products = [multiply(states.float(), part.float(), None) for part in parts]
+    product = products[0] if len(products) == 1 else torch.cat(products, -1)
+    return product if bias is None else product.add_(bias)
+
+
+@cache
+def _onednn_rows() -> float:
+    """torch's own choice on x86, MKL, is the faster on Intel's processors.
+
+    On AMD's it has no AVX-512, and is slow on a few rows.
+    """
+    processor = torch.cpu.get_capabilities()
+    if "Intel" in processor.get("cpu_name", "") or not _is_usable():
+        return 0
+    return math.inf if processor.get("avx512_f") else _MANY_ROWS
+
+
+def _linear(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    product: Tensor = torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
+    return product
+
+
+class _ChosenLinear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return multiply(input, self.weight, self.bias)
 
 
 class _OneDnnLinear(nn.Linear):
@@ -16,15 +63,26 @@ class _OneDnnLinear(nn.Linear):
         return _linear(input, self.weight, self.bias) if suits else super().forward(input)
 
 
-def _linear(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    product: Tensor = torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
-    return product
+class _RoundingLinear(nn.Linear):
+    """What 16-bit instructions give, without them: sums in float32, between two roundings."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not input.is_cpu:
+            return super().forward(input)
+        narrow = self.weight.dtype
+        with torch.autocast("cpu", enabled=False):
+            return multiply_widening(input.to(narrow), self.weight, self.bias).to(narrow)
 
 
 def choose_multiplication(model: nn.Module) -> None:
-    """torch's own choice on x86, MKL, is the faster on Intel's processors and slow on AMD's."""
-    if "Intel" not in torch.cpu.get_capabilities().get("cpu_name", ""):
-        use_onednn(model)
+    processor = torch.cpu.get_capabilities()
+    for layer in model.modules():
+        if type(layer) is nn.Linear and layer.weight.is_cpu:
+            needed = _INSTRUCTIONS.get(layer.weight.dtype)
+            if not needed:
+                layer.__class__ = _ChosenLinear
+            elif processor.get("avx2") and not any(map(processor.get, needed)):
+                layer.__class__ = _RoundingLinear
 
 
 def use_onednn(model: nn.Module) -> None:
@@ -59,7 +117,7 @@ def _normalise(layer: Any, states: Tensor) -> Any:
 
 _IN_PLACE = {
     family + kind: forward
-    for family in ("Llama", "Mistral", "Qwen2", "Qwen3")
+    for family in ("Llama", "Mistral", "Qwen2", "Qwen3", "SmolLM3")
     for kind, forward in (("MLP", _gate), ("RMSNorm", _normalise))
 }
 

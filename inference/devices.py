@@ -1,8 +1,11 @@
 """Where a model runs, and in what precision."""
 
+import ctypes
 import gc
+import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 
@@ -10,6 +13,7 @@ from inference.errors import ModelError, OutOfMemoryError, summary
 
 _NO_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")
 _NO_GPU = ("Found no NVIDIA driver", "No CUDA GPUs are available")
+_WITHIN_FLOAT16 = ("gpt2", "llama", "mistral", "qwen3", "smollm3")
 
 
 def present_devices() -> list[str]:
@@ -64,6 +68,17 @@ def choose_dtype(asked: str, device: str, *, masked: bool = False) -> str:
     return "float32" if device == "cpu" or masked else "bfloat16"
 
 
+def finer_dtype(chosen: str, config: Any) -> str:
+    """float16 rounds an eighth as much as bfloat16, but some families' numbers overflow it."""
+    fits = config.model_type in _WITHIN_FLOAT16 or config.dtype == torch.float16
+    return "float16" if chosen == "bfloat16" and fits else chosen
+
+
+def is_mixed(dtype: str, version: int, *, masked: bool) -> bool:
+    """Whether only its products are in 16 bits."""
+    return dtype != "float32" and version > 1 and not masked
+
+
 def default_batch_tokens(device: str) -> int:
     return 16_384 if device.startswith("cuda") else 4_096
 
@@ -83,6 +98,14 @@ def minding_memory() -> Iterator[None]:
 def free_memory() -> None:
     gc.collect()
     torch.cuda.empty_cache()
+
+
+def return_large_blocks() -> None:
+    """glibc would keep freed blocks of up to 32 MB, which over a few batches come to gigabytes."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_above, map_above = -1, -3
+        ctypes.CDLL(None).mallopt(map_above, 12 * 2**20)
+        ctypes.CDLL(None).mallopt(trim_above, 128 * 2**20)
 
 
 def accelerator_names() -> list[str]:

@@ -16,14 +16,23 @@ import openai
 
 from inference import provider_errors
 from inference.answer_sets import AnswerSet
-from inference.completions import Completion, read_completion, refusal
+from inference.completions import Completion, read_completion, read_next_token, refusal
 from inference.errors import ModelError
 from inference.prices import Budget, Prices
+from inference.server_walk import ServerWalk
 
 MOST_FAILURES_IN_A_ROW = 10
 LONGEST_WAIT_SECONDS = 600
 FIRST_WAIT_SECONDS = 1.0
 SECONDS_FOR_LAST_REPLIES = 15
+
+_NO_WALK = (
+    "the server does not go on from a given start of a reply, or does not count its tokens, "
+    "as vLLM and llama.cpp do. Remove `walk`"
+)
+_NO_DISTRIBUTION: dict[str, Any] = dict.fromkeys(
+    ["expected_rating", "valid_mass", "modal_rating", "distribution"]
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,7 @@ class HostedModel:
     max_requests: int | None
     prices: Prices | None = None
     max_cost: float | None = None
+    walk: bool = False
 
 
 class Asked(NamedTuple):
@@ -48,6 +58,8 @@ class Asked(NamedTuple):
     max_reply_tokens: int
     explains: bool
     system: str | None = None
+    begun: str = ""
+    """The start of a reply, from which the server is to go on."""
 
 
 Keep = Callable[[int, Completion, int], None]
@@ -66,7 +78,7 @@ class HostedRater:
         self._quiet_until, self._reached = 0.0, False
         self._stop: str | None = None
         self._top_logprobs, self._timed_out = model.top_logprobs, False
-        self._abandoned = False
+        self._abandoned = self._goes_on = False
 
     def rate(self, prompts: Sequence[Asked], keep: Keep) -> None:
         """Calls `keep` as each prompt ends. Raises if it stops early, once none is in flight."""
@@ -100,6 +112,9 @@ class HostedRater:
                 completion, attempts = await self._ask(client, asked)
                 if not attempts:
                     return
+                if self._model.walk and completion.steps and completion.steps[0].likeliest:
+                    completion, more = await self._walk(client, asked, completion)
+                    attempts += more
                 keep(index, completion, attempts)
                 self._failures_in_a_row = self._failures_in_a_row + 1 if completion.error else 0
                 if self._failures_in_a_row == MOST_FAILURES_IN_A_ROW and not self._stop:
@@ -112,6 +127,30 @@ class HostedRater:
         ) as client:
             await work(islice(waiting, 1))  # alone, to learn which fields the server takes
             await asyncio.gather(*(work(waiting) for _ in range(model.concurrency)))
+
+    async def _walk(
+        self, client: openai.AsyncOpenAI, asked: Asked, first: Completion
+    ) -> tuple[Completion, int]:
+        """With the tokens and the cost of all its requests, and how many more those were."""
+        walk, whole, attempts = ServerWalk(asked.scale, first.steps), first, 0
+        while texts := walk.unseen():
+            for text in texts if self._goes_on else [b"1", *texts]:
+                further = asked._replace(begun=text.decode(), max_reply_tokens=1)
+                more, tries = await self._ask(client, further)
+                whole, attempts = _together(whole, more), attempts + tries
+                # A server that opens a new turn instead adds the tokens of its chat template.
+                added = (more.prompt_tokens or 0) - (first.prompt_tokens or 0)
+                if tries and not (more.error or self._goes_on):
+                    self._goes_on = added in (1, 2) and bool(first.prompt_tokens)
+                    self._stop = self._stop if self._goes_on else _NO_WALK
+                if more.error or not (tries and self._goes_on):
+                    return replace(whole, judgment=None, error=more.error or self._stop), attempts
+                walk.seen[text] = more.steps[0].likeliest if more.steps and added > 0 else {}
+        assert first.judgment
+        judgment, coverage = walk.judgment(replace(first.judgment, **_NO_DISTRIBUTION))
+        if judgment.expected_rating is None and first.judgment.expected_rating is not None:
+            return whole, attempts  # its answer came after markup
+        return replace(whole, judgment=judgment, coverage=coverage), attempts
 
     async def _ask(self, client: openai.AsyncOpenAI, asked: Asked) -> tuple[Completion, int]:
         completion, retries, again_at = Completion(), 0, 0.0
@@ -176,7 +215,10 @@ class HostedRater:
             # A server that refuses a key may quote its ends.
             said = "the key was refused" if status == 401 else _short(body)
             return Completion(error=f"HTTP {status}: {said}")
-        found = read_completion(body, asked.scale, reasons=reasons, explains=asked.explains)
+        if asked.begun:
+            found = read_next_token(body)
+        else:
+            found = read_completion(body, asked.scale, reasons=reasons, explains=asked.explains)
         cost = prices.charged(found, self.most_cost(asked)) if prices else None
         return replace(found, error=found.error and _short(found.error), cost=cost)
 
@@ -194,6 +236,8 @@ class HostedRater:
             fields["temperature"] = 0
             if self._top_logprobs and not asked.explains:
                 fields |= {"logprobs": True, "top_logprobs": self._top_logprobs}
+        if asked.begun:
+            fields |= {"continue_final_message": True, "add_generation_prompt": False}
         return fields | dict(model.extra)
 
     async def _send(
@@ -266,7 +310,16 @@ class HostedRater:
 
 def _messages(asked: Asked) -> list[Any]:
     first = [{"role": "system", "content": asked.system}] if asked.system else []
-    return [*first, {"role": "user", "content": asked.text}]
+    last = [{"role": "assistant", "content": asked.begun}] if asked.begun else []
+    return [*first, {"role": "user", "content": asked.text}, *last]
+
+
+def _together(whole: Completion, more: Completion) -> Completion:
+    def total(name: str) -> Any:
+        own = getattr(whole, name)
+        return own if own is None else own + (getattr(more, name) or 0)
+
+    return replace(whole, **{key: total(key) for key in ("prompt_tokens", "reply_tokens", "cost")})
 
 
 def _short(text: str) -> str:

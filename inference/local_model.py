@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.util import find_spec
 
 import torch
@@ -16,12 +16,15 @@ from inference.answer_sets import Words
 from inference.chat import ChatFormat, chat_format
 from inference.checkpoints import Checkpoint
 from inference.cpu_kernels import choose_multiplication
-from inference.devices import offloaded_share
+from inference.devices import is_mixed, offloaded_share
 from inference.errors import ModelError, summary
 from inference.forking import ForkedScorer
-from inference.scorers import PlainScorer, Scorer, TreeScorer
+from inference.mixed_precision import mix_precision
+from inference.narrow_weights import STORED_AS, compute_in_float32, is_all_saved_in
+from inference.scorers import AnswerScorer, PlainScorer, Scorer, TreeScorer
 from inference.spellings import AnswerTokens, number_tokens, token_bytes
 from inference.text_format import TextFormat
+from inference.versions import NEWEST
 from inference.word_spellings import WordTokens
 
 log = logging.getLogger("genlake")
@@ -51,6 +54,10 @@ class LocalModel:
     def scorer(self) -> Callable[[PreTrainedModel, Sequence[Sequence[int]]], Scorer]:
         slower = ForkedScorer if self.forks else PlainScorer
         return slower if self.plain_because else TreeScorer
+
+    def answer_scorer(self, prompts: Sequence[Sequence[int]]) -> Scorer:
+        """For a caller that reads logits, and no hidden states."""
+        return (self.scorer if self.plain_because else AnswerScorer)(self.model, prompts)
 
     @property
     def path(self) -> tuple[str, str | None]:
@@ -94,28 +101,26 @@ class LocalModel:
         return {self.text.tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])}
 
 
-def load_model(checkpoint: Checkpoint, device: str, dtype: str) -> LocalModel:
-    text, weights = checkpoint.text_format(), checkpoint.base or checkpoint
+def load_model(
+    checkpoint: Checkpoint, device: str, dtype: str, version: int = NEWEST
+) -> LocalModel:
+    text = checkpoint.text_format()
     # Spreading a model over GPUs takes accelerate, which a bare GPU host may lack.
     placed = device != "cpu" and find_spec("accelerate") is not None
-    try:
-        model, report = text.model_class.from_pretrained(
-            weights.id,
-            revision=weights.commit,
-            dtype=getattr(torch, dtype),
-            device_map=("auto" if device == "cuda" else device) if placed else None,
-            attn_implementation="eager",  # the reference: other kernels may drop a soft cap
-            trust_remote_code=False,
-            output_loading_info=True,
-            # On finding an adapter, transformers would report on that alone, or swap the weights.
-            adapter_kwargs={"subfolder": "no-adapter"} if checkpoint.base else None,
-        )
-    except Exception as error:  # a damaged file or a full GPU can raise nearly anything
-        raise ModelError(f"its weights cannot be loaded: {summary(error)}") from None
-    if missing := sorted(report["missing_keys"]):
-        raise ModelError(f"its checkpoint lacks weights, such as {missing[0]}")
+    load = partial(_load_weights, checkpoint, text, device if placed else None)
+    saved, model = text.config.dtype, None
+    if (device, dtype) == ("cpu", "float32") and saved in STORED_AS and not checkpoint.base:
+        model = load(saved)  # first, as this may download the files
+        if is_all_saved_in(checkpoint.folder, saved):
+            compute_in_float32(model)
+        else:
+            model = None
+    if model is None:
+        model = load(getattr(torch, dtype))
     if checkpoint.base:
         adapters.apply(model, checkpoint.id, checkpoint.commit)
+    if is_mixed(dtype, version, masked=text.is_masked):
+        mix_precision(model)
     if placed and device == "cuda" and (share := offloaded_share(model)):
         log.warning(
             "%s does not fit in the GPU's free memory, so %.0f%% of its weights stay with the CPU "
@@ -126,6 +131,29 @@ def load_model(checkpoint: Checkpoint, device: str, dtype: str) -> LocalModel:
             ' or dtype = "bfloat16"' if dtype == "float32" else "",
         )
     return prepare(model if placed else model.to(device), text)
+
+
+def _load_weights(
+    checkpoint: Checkpoint, text: TextFormat, device: str | None, dtype: torch.dtype
+) -> PreTrainedModel:
+    weights = checkpoint.base or checkpoint
+    try:
+        model, report = text.model_class.from_pretrained(
+            weights.id,
+            revision=weights.commit,
+            dtype=dtype,
+            device_map="auto" if device == "cuda" else device,
+            attn_implementation="eager",  # the reference: other kernels may drop a soft cap
+            trust_remote_code=False,
+            output_loading_info=True,
+            # On finding an adapter, transformers would report on that alone, or swap the weights.
+            adapter_kwargs={"subfolder": "no-adapter"} if checkpoint.base else None,
+        )
+    except Exception as error:  # a damaged file or a full GPU can raise nearly anything
+        raise ModelError(f"its weights cannot be loaded: {summary(error)}") from None
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(f"its checkpoint lacks weights, such as {missing[0]}")
+    return model
 
 
 def prepare(model: PreTrainedModel, text: TextFormat) -> LocalModel:
@@ -139,7 +167,7 @@ def prepare(model: PreTrainedModel, text: TextFormat) -> LocalModel:
     plain = probe(PlainScorer(model, prompts), prompts)
     try:
         model.set_attn_implementation(tree_attention.NAME)
-        tree = probe(TreeScorer(model, prompts), prompts)
+        tree = probe(AnswerScorer(model, prompts), prompts)
     except tree_attention.UnsupportedAttentionError as error:
         reason = str(error)
     except PROBE_ERRORS as error:

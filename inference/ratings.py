@@ -13,7 +13,7 @@ from inference.answer_sets import AnswerSet, Words
 from inference.devices import minding_memory
 from inference.judgments import NOT_FINITE, Judgment
 from inference.local_model import LocalModel
-from inference.reasoning import reasoned_judgments
+from inference.reasoning import Reasoner
 from inference.replies import LISTED, opens_with_thinking
 from inference.scorers import LOGIT_ROWS, Request, Scorer
 from inference.walk import Branch, Walk
@@ -64,10 +64,8 @@ class LocalRater:
 
         A reply ends at the text `stop`, for a model that would run on.
         """
-        scorer = partial(self.local.scorer, self.local.model)
-        return self.judge(
-            scorer, self.local.text.encode(prompts), scales, max_reply_tokens, stop=stop
-        )
+        ids = self.local.text.encode(prompts)
+        return self.judge(self.local.answer_scorer, ids, scales, max_reply_tokens, stop=stop)
 
     @minding_memory()
     def judge(
@@ -105,9 +103,10 @@ class LocalRater:
         stop: str | None = None,
     ) -> list[Judgment]:
         """The same for prompts that ask for reasons first, which give a written rating only."""
-        judgments, tokens = reasoned_judgments(self.local, prompts, scales, max_reply_tokens, stop)
-        self.tokens_computed += tokens
-        return judgments
+        writer = Reasoner(self.local, max_reply_tokens, stop)
+        found = dict(writer.judgments(prompts, scales, len(prompts)))
+        self.tokens_computed += writer.tokens_computed
+        return [found[index] for index in range(len(prompts))]
 
     def _walk(self, answers: AnswerSet) -> Walk:
         if isinstance(answers, Words):

@@ -1,55 +1,86 @@
 """A reply in which a model reasons before it rates: generated in batches, and its rating read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 
 from inference.answer_sets import AnswerSet
+from inference.decoders import BatchDecoder, RowDecoder
 from inference.devices import minding_memory
 from inference.judgments import NOT_FINITE, Judgment
 from inference.local_model import LocalModel
+from inference.replies import through_answer_line
 from inference.walk import Branch
 from inference.written import with_written
 
+_NOT_FINITE = "logits not finite"
 
-def reasoned_judgments(
-    local: LocalModel,
-    prompts: Sequence[str],
-    scales: Sequence[AnswerSet],
-    max_reply_tokens: int,
-    stop: str | None = None,
-) -> tuple[list[Judgment], int]:
-    """Greedy replies, and the tokens computed. A reply leaves the batch as soon as it ends."""
-    scorer = local.scorer(local.model, local.text.encode(prompts))
-    replies: list[Branch] = [()] * len(prompts)
-    endings, active = ["length"] * len(prompts), list(range(len(prompts)))
-    with minding_memory():
-        logits = scorer.start()
-        while active:
-            finite = logits.float().logsumexp(-1).isfinite().tolist()
-            going = []
-            for row, token, sound in zip(active, logits.argmax(-1).tolist(), finite, strict=True):
-                if not sound or token in local.stop_tokens:
-                    endings[row] = "stop" if sound else "logits not finite"
+
+@dataclass
+class Reasoner:
+    local: LocalModel
+    max_reply_tokens: int
+    stop: str | None = None
+    until_answer: bool = False
+    labels: Sequence[str] = ()
+    """The words of the prompts' language that may open an answer line."""
+    tokens_computed: int = 0
+
+    def judgments(
+        self, prompts: Sequence[str], scales: Sequence[AnswerSet], rows: int
+    ) -> Iterator[tuple[int, Judgment]]:
+        """Greedy replies as they end, each with its prompt's index. `rows` are written at once."""
+        doubtful = []
+        with minding_memory():
+            for index, reply, ending in self._replies(self.local.text.encode(prompts), rows):
+                if ending == _NOT_FINITE:
+                    doubtful.append(index)
                 else:
-                    replies[row] += (token,)
-                    if stop and local.reply(replies[row], stop)[1]:
-                        endings[row] = "stop"
-                    else:
-                        going.append(row)
-            if active := [row for row in going if len(replies[row]) < max_reply_tokens]:
-                logits = scorer.extend([(row, replies[row]) for row in active])
-    texts = [local.reply(reply, stop)[0] for reply in replies]
-    judgments = [_judge(*each) for each in zip(texts, endings, scales, strict=True)]
-    tokens = scorer.tokens_computed
-    for row, ending in enumerate(endings):
-        if ending == "logits not finite" and len(prompts) > 1:  # perhaps through another's tokens
-            alone = [prompts[row]], [scales[row]], max_reply_tokens, stop
-            [judgments[row]], more = reasoned_judgments(local, *alone)
-            tokens += more
-    return judgments, tokens
+                    text = self._text(reply)[0]
+                    judgment = Judgment(text, ending, expected_reason="the reply reasons first")
+                    yield index, with_written(judgment, text, scales[index], explains=True)
+        for index in doubtful:  # perhaps through another's tokens
+            if len(prompts) == 1:
+                yield index, NOT_FINITE
+            else:
+                yield index, dict(self.judgments([prompts[index]], [scales[index]], 1))[0]
 
+    def _replies(self, prompts: list[list[int]], rows: int) -> Iterator[tuple[int, Branch, str]]:
+        rows, waiting = min(rows, len(prompts)), enumerate(prompts)
+        decoder = (
+            BatchDecoder(self.local)
+            if self.local.plain_because
+            else RowDecoder(self.local, rows, max(map(len, prompts)) + self.max_reply_tokens)
+        )
+        going: dict[int, Branch] = {}
+        while (new := dict(islice(waiting, decoder.admits(rows, len(going))))) or going:
+            before = decoder.tokens_computed
+            logits = decoder.add(new) if new else decoder.extend(going)
+            self.tokens_computed += decoder.tokens_computed - before
+            highest, tokens = logits.max(-1)
+            read = zip(
+                list(new or going), tokens.tolist(), highest.isfinite().tolist(), strict=True
+            )
+            for index, token, is_finite in read:
+                reply, ending = going.pop(index, ()), None
+                if not is_finite or token in self.local.stop_tokens:
+                    ending = "stop" if is_finite else _NOT_FINITE
+                elif self._ends(reply := (*reply, token)):
+                    ending = "stop"
+                elif len(reply) == self.max_reply_tokens:
+                    ending = "length"
+                if ending:
+                    decoder.drop(index)
+                    yield index, reply, ending
+                else:
+                    going[index] = reply
 
-def _judge(reply: str, ending: str, scale: AnswerSet) -> Judgment:
-    if ending == "logits not finite":
-        return NOT_FINITE
-    judgment = Judgment(reply, ending, expected_reason="the reply reasons first")
-    return with_written(judgment, reply, scale, explains=True)
+    def _ends(self, reply: Branch) -> bool:
+        may_end = self.stop or (self.until_answer and "\n" in self.local.reply(reply[-1:])[0])
+        return bool(may_end) and self._text(reply)[1]
+
+    def _text(self, reply: Branch) -> tuple[str, bool]:
+        """Up to where it ends, and whether it does."""
+        text, stopped = self.local.reply(reply, self.stop)
+        answered = through_answer_line(text, self.labels) if self.until_answer else None
+        return (answered, True) if answered else (text, stopped)

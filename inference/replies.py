@@ -48,6 +48,12 @@ _ANSWERS = re.compile(
     rf"|^{_ALONE}\Z",
     re.IGNORECASE | re.MULTILINE,
 )
+_ANSWER_LINE = re.compile(
+    r"\W*(?:(?:final|my|overall) +)?rating\W{0,3}:[* ]*[+-]?[0-9]+[*. ]*(?:\([^()]*\)[*. ]*)?\r?",
+    re.IGNORECASE,
+)
+_LEAST_REASONS = 20
+"""Words."""
 
 
 class Written(NamedTuple):
@@ -123,3 +129,18 @@ def final_rating(reply: str, scale: Scale, *, cut_off: bool = False) -> Written:
     if len({answer.rating for answer in answers} - {None}) > 1:
         return Written(None, "several numbers")
     return answers[-1] if answers else Written(None, "no answer line")
+
+
+def through_answer_line(reply: str, labels: Sequence[str] = ()) -> str | None:
+    """A reply up to the end of its first answer line, if that is finished and follows its reasons.
+
+    A reply that opens with its rating has its reasons still to come.
+    """
+    *lines, _ = reply.split("\n")
+    for count, line in enumerate(lines):
+        if _ANSWER_LINE.fullmatch(_plain(with_english_label(line, labels))):
+            before = "\n".join(lines[:count])
+            if opens_with_thinking(before) and not _THINKING_ENDS.search(before):
+                continue
+            return f"{before}\n{line}" if len(before.split()) >= _LEAST_REASONS else None
+    return None

@@ -10,12 +10,14 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from inference.blocks import finishing_only
 from inference.cpu_kernels import in_place
 from inference.tree_attention import KeyValueStore, Step, check_layers
 from inference.walk import Branch
 
 LOGIT_ROWS = 1024
 """Positions read in one forward pass, which bounds the memory that logits take."""
+_PLAIN_BLOCKS = ("llama", "mistral", "qwen2", "qwen3", "smollm3")
 
 Request = tuple[int, Branch]
 """A prompt's position in the batch, and a branch after it."""
@@ -116,6 +118,10 @@ class TreeScorer:
     def places(self) -> list[list[int]]:
         return [row.nodes[: row.prompt_length] for row in self._rows]
 
+    @property
+    def store(self) -> KeyValueStore:
+        return self._store
+
     def extend(self, requests: Sequence[Request]) -> Tensor:
         new: NewNodes = {}
         for index, branch in requests:
@@ -173,6 +179,16 @@ class TreeScorer:
         distance = positions[queries][:, :, None] - positions[keys][:, None, :]
         arrays = (queries - first, keys, np.where(visible, distance, -1), unpack)
         return Step(self._store, first, *map(torch.from_numpy, arrays))
+
+
+class AnswerScorer(TreeScorer):
+    """In the commonest families, the last block finishes only the tokens whose logits are read."""
+
+    def _forward(self, new: NewNodes, read: Sequence[int]) -> Tensor:
+        if self._computed or self._model.config.model_type not in _PLAIN_BLOCKS:
+            return super()._forward(new, read)
+        with finishing_only(self._model, read):
+            return super()._forward(new, read)
 
 
 def _group_size(sizes: list[int]) -> int:

@@ -13,12 +13,12 @@ from typing import NamedTuple
 from inference.answer_sets import AnswerSet, Words, longer_spellings
 from inference.judgments import Judgment
 
-_END = b"\0"
+END = b"\0"
 _DRESS = re.compile(rb"""[\s*_`"'\[(]*""")
 _OPENS_WITH_A_NUMBER = re.compile(" ?[+−-]?[0-9]")
 STRAY = "the reply does not open with a number"
 _STRAY_WORDS = "the reply does not open with an answer"
-_longer = cache(longer_spellings)
+longer_of = cache(longer_spellings)
 
 
 class Step(NamedTuple):
@@ -27,7 +27,7 @@ class Step(NamedTuple):
     """The probabilities of the tokens that the server lists at this place."""
 
 
-class _Doubt(NamedTuple):
+class Doubt(NamedTuple):
     """Mass that is counted at `standing`, or nowhere, but may be on any of `possible`."""
 
     mass: float
@@ -53,11 +53,16 @@ def with_distribution(
     """Also returns the coverage: the share of all probability whose answer is known."""
     if not steps or not steps[0].likeliest:
         return replace(judgment, expected_reason="the server gives no log-probabilities"), None
-    probs, doubts = _add_up(steps, scale)
+    reply = b"".join(step.token for step in steps).decode(errors="replace")
+    return concluded(judgment, reply, *_add_up(steps, scale), scale)
+
+
+def concluded(
+    judgment: Judgment, reply: str, probs: list[float], doubts: Sequence[Doubt], scale: AnswerSet
+) -> tuple[Judgment, float]:
     mass, coverage = sum(probs), max(1 - sum(doubt.mass for doubt in doubts), 0.0)
     if not mass:
         return replace(judgment, expected_reason="no answer among the likeliest tokens"), coverage
-    reply = b"".join(step.token for step in steps).decode(errors="replace")
     if reason := stray_reason(reply, mass, scale):
         return replace(judgment, expected_reason=reason), coverage
     mean = sum(prob * value for prob, value in zip(probs, scale.values, strict=True)) / mass
@@ -78,8 +83,8 @@ def with_distribution(
     return found, coverage
 
 
-def _add_up(steps: Sequence[Step], scale: AnswerSet) -> tuple[list[float], list[_Doubt]]:
-    places, longer, values = scale.places(), _longer(scale), scale.values
+def _add_up(steps: Sequence[Step], scale: AnswerSet) -> tuple[list[float], list[Doubt]]:
+    places, longer, values = scale.places(), longer_of(scale), scale.values
     probs, doubts = [0.0] * len(scale.values), []
     # A vocabulary with "95" in it does not write 95 as "9" and "5".
     first = next((step for step in steps if not _DRESS.fullmatch(step.token)), steps[0])
@@ -97,7 +102,7 @@ def _add_up(steps: Sequence[Step], scale: AnswerSet) -> tuple[list[float], list[
             probs[answer] += mass
         if unseen and text in longer:
             standing = None if answer is None else values[answer]
-            doubts.append(_Doubt(unseen, standing, [values[a] for a in longer[text].values()]))
+            doubts.append(Doubt(unseen, standing, [values[a] for a in longer[text].values()]))
 
     def is_open(text: bytes) -> bool:
         return text in longer or (words.awaits_a_character(text) if words else text in places)
@@ -110,7 +115,7 @@ def _add_up(steps: Sequence[Step], scale: AnswerSet) -> tuple[list[float], list[
         goes_on = bool(token) and token in likeliest and is_open(bare(start + token))
         for text, prob in likeliest.items():
             if not (goes_on and text == token):
-                leave(bare(start + (text or _END)), reach * prob)
+                leave(bare(start + (text or END)), reach * prob)
         # No token that is left off the list is likelier than the last one on it.
         unlisted = max(1 - sum(likeliest.values()), 0)
         # A word, unlike a number, may well go on with a token that holds only some of its letters.

@@ -5,8 +5,9 @@ distinct token and never on padding. Here the tokens are regrouped by prompt, an
 to its own keys alone: the cost grows with the number of prompts, not with its square.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -34,6 +35,9 @@ class KeyValueStore:
         store._layers = {k: [each[:nodes] for each in both] for k, both in self._layers.items()}
         return store
 
+    def layers(self) -> dict[nn.Module, list[Tensor]]:
+        return self._layers
+
     def write(self, layer: nn.Module, start: int, *new: Tensor) -> list[Tensor]:
         """Keys and values may differ in width."""
         end = start + len(new[0])
@@ -46,6 +50,20 @@ class KeyValueStore:
         for whole, each in zip(stored, new, strict=True):
             whole[start:end] = each
         return stored
+
+
+class Gathered(NamedTuple):
+    """A layer's states as [group, key head, token, width].
+
+    Heads that share their keys are stacked as further queries, which saves copying the keys.
+    """
+
+    query: Tensor
+    key: Tensor
+    value: Tensor
+    mask: Tensor
+    unpack: Callable[[Tensor], Tensor]
+    """Back to [packed position, head, width]."""
 
 
 @dataclass
@@ -91,6 +109,17 @@ class Step:
             self._layouts[kind] = queries, keys, unpack, mask.repeat(1, repeats, 1)[:, None]
         return self._layouts[kind]
 
+    def gather(
+        self, layer: nn.Module, query: Tensor, key: Tensor, value: Tensor, window: int | None
+    ) -> Gathered:
+        heads, kv_heads, width = query.shape[1], key.shape[1], query.shape[3]
+        queries, keys, unpack, mask = self.layout(query, window, heads // kv_heads)
+        query, key, value = (states[0].transpose(0, 1) for states in (query, key, value))
+        stored = self.store.write(layer, self.first_node, key, value)
+        key, value = (_rows(states, keys).transpose(1, 2) for states in stored)
+        query = _rows(query.flatten(0, 1), queries).view(len(keys), kv_heads, -1, width)
+        return Gathered(query, key, value, mask, lambda mixed: _rows(mixed.flatten(0, 2), unpack))
+
 
 def check_layers(step: Step, config: PreTrainedConfig, skipped: int) -> None:
     """Each layer must have run once, with the window that the model's own mask would give it."""
@@ -133,12 +162,8 @@ def _attend(
     tree_step.layers_seen.append((module, sliding_window))
 
     heads, kv_heads, width = query.shape[1], key.shape[1], query.shape[3]
-    queries, keys, unpack, mask = tree_step.layout(query, sliding_window, heads // kv_heads)
-    query, key, value = (states[0].transpose(0, 1) for states in (query, key, value))
-    stored = tree_step.store.write(module, tree_step.first_node, key, value)
-    key, value = (_rows(states, keys).transpose(1, 2) for states in stored)
-    # Heads that share their keys are stacked as further queries, which saves copying the keys.
-    query = _rows(query.flatten(0, 1), queries).view(len(keys), kv_heads, -1, width)
+    query, key = query.to(value.dtype), key.to(value.dtype)  # they may have rotated in float32
+    query, key, value, mask, unpack = tree_step.gather(module, query, key, value, sliding_window)
 
     scaling = width**-0.5 if scaling is None else scaling
     if softcap is None and s_aux is None:
@@ -150,10 +175,12 @@ def _attend(
         scores = query @ key.mT * scaling
         scores = (torch.tanh(scores / softcap) * softcap if softcap else scores) + mask
         if s_aux is not None:
-            sinks = s_aux.repeat_interleave(queries.shape[-1]).view(kv_heads, -1, 1)
-            scores = torch.cat([scores, sinks.to(scores).expand(len(keys), -1, -1, -1)], -1)
+            sinks = s_aux.repeat_interleave(query.shape[2] * kv_heads // heads).view(
+                kv_heads, -1, 1
+            )
+            scores = torch.cat([scores, sinks.to(scores).expand(len(key), -1, -1, -1)], -1)
         mixed = scores.softmax(-1, dtype=torch.float32)[..., : key.shape[2]].to(value.dtype) @ value
-    return _rows(mixed.flatten(0, 2), unpack)[None], None
+    return unpack(mixed)[None], None
 
 
 def _rows(states: Tensor, index: Tensor) -> Tensor:

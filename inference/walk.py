@@ -18,27 +18,13 @@ Branch = tuple[int, ...]
 """Tokens that follow a prompt."""
 
 
-class Walk:
-    def __init__(self, scale: AnswerSet, root: Prefix, tokens: AnswerTokens | WordTokens) -> None:
+class Tally:
+    """The probability that has reached an answer, and the branches that hold the rest."""
+
+    def __init__(self, scale: AnswerSet, root: Prefix) -> None:
         self.scale = scale
         self.open: dict[Branch, tuple[float, Prefix]] = {(): (1.0, root)}
-        self.tokens = tokens
         self._settled = np.zeros(len(scale.values))
-
-    def follow(self, branch: Branch, next_probs: list[float], digit_prob: float = 1) -> None:
-        """Replace an open branch by what comes after it. `next_probs` are by answer token.
-
-        A number stands unless a digit follows. The tokens of words leave no such remainder.
-        """
-        prob, prefix = self.open.pop(branch)
-        continues, ends = prefix.steps()
-        if prefix.answer is not None:
-            self._settled[prefix.answer] += prob * max(1 - digit_prob, 0)
-        for token, answer in ends:
-            self._settled[answer] += prob * next_probs[token]
-        for token, longer in continues:
-            if next_probs[token] > 0:
-                self.open[(*branch, self.tokens.ids[token])] = (prob * next_probs[token], longer)
 
     def distribution(self) -> NDArray[np.float64]:
         probs = self._settled.copy()
@@ -84,3 +70,24 @@ class Walk:
         too_risky = (risks[:, order].cumsum(axis=1) > mass).any(axis=0)
         branches = list(self.open)
         return [branches[index] for index in order[too_risky]]
+
+
+class Walk(Tally):
+    def __init__(self, scale: AnswerSet, root: Prefix, tokens: AnswerTokens | WordTokens) -> None:
+        super().__init__(scale, root)
+        self.tokens = tokens
+
+    def follow(self, branch: Branch, next_probs: list[float], digit_prob: float = 1) -> None:
+        """Replace an open branch by what comes after it. `next_probs` are by answer token.
+
+        A number stands unless a digit follows. The tokens of words leave no such remainder.
+        """
+        prob, prefix = self.open.pop(branch)
+        continues, ends = prefix.steps()
+        if prefix.answer is not None:
+            self._settled[prefix.answer] += prob * max(1 - digit_prob, 0)
+        for token, answer in ends:
+            self._settled[answer] += prob * next_probs[token]
+        for token, longer in continues:
+            if next_probs[token] > 0:
+                self.open[(*branch, self.tokens.ids[token])] = (prob * next_probs[token], longer)

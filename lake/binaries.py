@@ -22,7 +22,7 @@ def install_postgres(prefix: Path, version: int = VERSION) -> None:
     shutil.rmtree(prefix, ignore_errors=True)
     umask = os.umask(0o022)  # the server may run as another user
     try:
-        asyncio.run(_install(prefix, version))
+        asyncio.run(install_package(prefix, f"postgresql {version}.*"))
     except Exception as error:  # rattler's errors share no base class
         raise UserError(
             f"cannot install Postgres from conda-forge: {error}. Check the network, "
@@ -33,13 +33,13 @@ def install_postgres(prefix: Path, version: int = VERSION) -> None:
     done.touch()
 
 
-async def _install(prefix: Path, version: int) -> None:
+async def install_package(prefix: Path, package: str) -> None:
     from rattler import Gateway, VirtualPackage, install, solve
 
     cache = settings.downloads() / "conda"
     records = await solve(
         ["conda-forge"],
-        [f"postgresql {version}.*"],
+        [package],
         gateway=Gateway(cache_dir=cache / "index"),
         virtual_packages=VirtualPackage.detect(),
     )

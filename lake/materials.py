@@ -72,11 +72,14 @@ class Rater(_Content):
     model: str | None = None
     revision: str | None = None
     dtype: str | None = None
+    inference_version: int | None = None
+    """Only where it changes every number, which is in 16 bits."""
 
     @cached_property
     def id(self) -> UUID:
         """Leaves out the name: a model that is moved or renamed is the same rater."""
-        return content_id("Rater", self.kind, self.backend, self.revision, self.dtype)
+        recipe = ("Rater", self.kind, self.backend, self.revision, self.dtype)
+        return content_id(*recipe, *filter(None, [self.inference_version]))
 
 
 PEOPLE = Rater("human")

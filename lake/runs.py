@@ -1,12 +1,12 @@
 """The record of each run."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Connection, Row, func, insert, select, text, update
+from sqlalchemy import Connection, Row, func, insert, select, text, tuple_, update
 
 from lake.errors import UserError
 from lake.tables.materials import raters
@@ -86,6 +86,16 @@ def models_of(connection: Connection, run_id: int) -> dict[str, Row[Any]]:
     query = select(run_raters, raters.c.backend, raters.c.revision, raters.c.dtype).join(raters)
     query = query.where(run_raters.c.run_id == run_id).order_by(run_raters.c.rater)
     return {row.rater: row for row in connection.execute(query)}
+
+
+def last_version(
+    connection: Connection, study: str, versions: Collection[tuple[UUID, int | None]]
+) -> tuple[UUID, int] | None:
+    """Which of these raters and versions was run last: in this study, or else in any."""
+    columns = run_raters.c.rater_id, func.coalesce(run_raters.c.inference_version, 1)
+    query = select(*columns).join(runs).where(tuple_(*columns).in_(list(versions)))
+    last = query.order_by((runs.c.study == study).desc().nulls_last(), runs.c.id.desc()).limit(1)
+    return connection.execute(last).tuples().first()
 
 
 def record_work(

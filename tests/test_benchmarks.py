@@ -17,11 +17,12 @@ def test_the_inference_benchmark_needs_only_torch_and_transformers(tmp_path):
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "vocab_size": 2000}
     config = AutoConfig.for_model("qwen2", num_attention_heads=4, num_key_value_heads=2, **sizes)
     config.save_pretrained(tmp_path)
+    options = ["--items", "2", "--dtype", "float16"]
     shown = subprocess.check_output(
-        [sys.executable, "-c", ON_A_BARE_HOST, tmp_path / "config.json", "--items", "2"],
+        [sys.executable, "-c", ON_A_BARE_HOST, tmp_path / "config.json", *options],
         cwd=Path(__file__).parents[1],
         env=os.environ | {"HF_HUB_OFFLINE": "1"},
         text=True,
     )
-    for part in ("14 judgments", "multiply rate", "a hook", "the plain path", "bfloat16 on"):
+    for part in ("14 judgments", "multiply rate", "a hook", "the plain path", "float16 on"):
         assert part in shown

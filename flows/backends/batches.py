@@ -43,12 +43,14 @@ def held(job: Job) -> Held:
 def _load(job: Job) -> Held:
     from inference.capacity import fitting_tokens
     from inference.checkpoints import pinned
+    from inference.devices import return_large_blocks
     from inference.local_model import load_model
 
+    return_large_blocks()
     model = job.model
     log.info("%s: loading %s in %s", job.rater, model.source, model.dtype)
     checkpoint = pinned(model.source, model.revision, settings.hash_cache(job.lake.home))
-    local = load_model(checkpoint, model.device, model.dtype)
+    local = load_model(checkpoint, model.device, model.dtype, model.inference_version or 1)
     if local.plain_because and not local.forks:
         notice = "%s takes the plain path, which is much slower: %s"
         log.warning(notice, job.rater, local.plain_because)
@@ -65,13 +67,19 @@ def release(job: Job) -> None:
         job.pool.on_each(_release_when_idle)
 
 
-def run_batches(job: Job, step: Step, groups: Sequence[dict[UUID, int]], unit: str) -> None:
-    """Each group holds the sizes of requests that may share a batch, in the order to run them."""
+def run_batches(
+    job: Job, step: Step, groups: Sequence[dict[UUID, int]], unit: str, turns: int = 1
+) -> None:
+    """Each group holds the sizes of requests that may share a batch, in the order to run them.
+
+    A step that works through its batch in several `turns` gets that many times the tokens.
+    """
     sizes = {request: size for group in groups for request, size in group.items()}
     if not sizes:
         return
     name, started = f"{step.__name__}-{job.rater}", job.read(check_alive, job.run_id)
-    work = (batch for group in groups for batch in batches(group, job.model.batch_tokens))
+    most = turns * job.model.batch_tokens
+    work = (batch for group in groups for batch in batches(group, most))
     if job.pool:
         ids = {"step": step, "run_id": job.run_id, "started": started, "rater": job.rater}
         done = job.pool.map(name, _on_worker, (ids | {"requests": batch} for batch in work))

@@ -1,9 +1,11 @@
 """A model that runs here. It is pinned from its tokenizer and configuration alone."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
+from itertools import islice
 from os.path import commonprefix
 from pathlib import Path
 from typing import Any
@@ -16,12 +18,16 @@ from flows.engine.job import Job
 from flows.runtime.machine import processor
 from flows.study.models import ModelSection
 from inference import checkpoints, costs, devices
-from inference.answer_sets import answer_set
+from inference.answer_sets import AnswerSet, answer_set
+from inference.capacity import reply_rows
 from inference.checkpoints import Checkpoint
 from inference.errors import ModelError
+from inference.judgments import Judgment
 from inference.ratings import MEASURE_VERSION, LocalRater
+from inference.reasoning import Reasoner
 from inference.templates import prompt_format
 from inference.text_format import TextFormat
+from inference.versions import NEWEST
 from lake import settings
 from lake.database import Lake
 from lake.materials import Question, Rater
@@ -39,8 +45,25 @@ def _pin(lake: Lake, section: ModelSection, folder: Path, present: Sequence[str]
     hashes = settings.hash_cache(lake.home)
     checkpoint = checkpoints.find(section.id, section.revision, folder, hashes)
     text = checkpoint.text_format(section.start_token)
+    at = partial(_at_version, lake, section, checkpoint, text, device)
+    if section.inference_version:
+        return at(section.inference_version)
+    return replace(at(NEWEST), earlier=[at(version) for version in range(1, NEWEST)])
+
+
+def _at_version(
+    lake: Lake,
+    section: ModelSection,
+    checkpoint: Checkpoint,
+    text: TextFormat,
+    device: str,
+    version: int,
+) -> Model:
     dtype = devices.choose_dtype(section.dtype, device, masked=text.is_masked)
-    rater = Rater("model", section.backend, checkpoint.id, checkpoint.revision, dtype)
+    if section.dtype == "auto" and version > 1:
+        dtype = devices.finer_dtype(dtype, text.config)
+    mixed = version if devices.is_mixed(dtype, version, masked=text.is_masked) else None
+    rater = Rater("model", section.backend, checkpoint.id, checkpoint.revision, dtype, mixed)
 
     def render(
         asked: Sequence[str],
@@ -53,6 +76,7 @@ def _pin(lake: Lake, section: ModelSection, folder: Path, present: Sequence[str]
         decoding: dict[str, Any] = {"strategy": "greedy", "max_reply_tokens": section.reply_tokens}
         if explains:
             decoding |= {"max_reply_tokens": explains, "reasons_first": True}
+            decoding |= {"until_answer": True} if version > 1 else {}
         if stop := chat.stop(bool(explains)):
             decoding["stop"] = stop
         # A word may be spelled a byte at a time, and so may the character after it.
@@ -74,6 +98,7 @@ def _pin(lake: Lake, section: ModelSection, folder: Path, present: Sequence[str]
         tokens,
         {"accelerators": devices.accelerator_names()},
         checkpoint.stand_in,
+        version,
     )
     return Model(section, rater, device, _lacks(text, section.template), render, quote, *rest)
 
@@ -129,23 +154,50 @@ def _minutes(seconds: float) -> str:
 
 def _answer(job: Job, purposes: Sequence[str]) -> None:
     # A batch holds prompts of one purpose, which share their decoding settings.
-    groups = [job.read(missing_sizes, job.study.name, job.rater, purpose) for purpose in purposes]
-    run_batches(job, rate_batch, groups, "prompts")
+    for purpose in purposes:
+        sizes = job.read(missing_sizes, job.study.name, job.rater, purpose)
+        first = job.read(read_missing, list(sizes)[:1])
+        if first and first[0].decoding.get("reasons_first"):
+            # Replies take over each other's rows, so a batch holds several times as many.
+            turns = 4 if job.study.model(job.rater).batch_tokens else 32
+            run_batches(job, explain_batch, [sizes], "prompts", turns)
+        else:
+            run_batches(job, rate_batch, [sizes], "prompts")
 
 
 def rate_batch(job: Job, prompt_ids: list[UUID]) -> None:
     if not (prompts := job.read(read_missing, prompt_ids)):
         return
     model, decoding = LocalRater(held(job).local), prompts[0].decoding
-    results = (model.reason if decoding.get("reasons_first") else model.rate)(
-        [prompt.text for prompt in prompts],
-        [answer_set(prompt.scale_low, prompt.scale_high, prompt.answers) for prompt in prompts],
-        decoding["max_reply_tokens"],
-        decoding.get("stop"),
-    )
-    pairs = zip(prompts, results, strict=True)
-    rows = [{"prompt_id": p.id, **asdict(with_labels(p, each, hosted=False))} for p, each in pairs]
+    results = model.rate(*_asked(prompts), decoding["max_reply_tokens"], decoding.get("stop"))
+    rows = map(_row, prompts, results)
     job.store(judgments, rows, model.tokens_computed, model.local.path)
+
+
+def explain_batch(job: Job, prompt_ids: list[UUID]) -> None:
+    """Replies are stored a few at a time, as they end."""
+    by_labels = defaultdict(list)
+    for prompt in job.read(read_missing, prompt_ids):
+        by_labels[tuple(prompt.decoding.get("answer_labels", ()))].append(prompt)
+    for labels, prompts in by_labels.items():
+        local, decoding, each = held(job).local, prompts[0].decoding, max(map(size, prompts))
+        most = job.study.model(job.rater).batch_tokens
+        rows = max(most // each, 1) if most else reply_rows(local.model, each)
+        ends = decoding["max_reply_tokens"], decoding.get("stop"), "until_answer" in decoding
+        writer = Reasoner(local, *ends, labels)
+        ended = writer.judgments(*_asked(prompts), rows)
+        while some := [_row(prompts[index], found) for index, found in islice(ended, 8)]:
+            job.store(judgments, some, writer.tokens_computed, local.path)
+            writer.tokens_computed = 0
+
+
+def _asked(prompts: Sequence[Prompt]) -> tuple[list[str], list[AnswerSet]]:
+    scales = [answer_set(each.scale_low, each.scale_high, each.answers) for each in prompts]
+    return [prompt.text for prompt in prompts], scales
+
+
+def _row(prompt: Prompt, judgment: Judgment) -> dict[str, object]:
+    return {"prompt_id": prompt.id, **asdict(with_labels(prompt, judgment, hosted=False))}
 
 
 BACKEND = Backend(_pin, _answer)

@@ -9,7 +9,7 @@ from flows.engine.job import Job
 from flows.runtime.orchestrator import as_task
 from flows.study.models import ModelSection
 from inference.errors import ModelError
-from inference.prices import BATCH_SHARE, Prices
+from inference.prices import BATCH_SHARE
 from lake.database import Lake
 from lake.locks import hold
 from lake.materials import Question, Rater
@@ -51,8 +51,9 @@ def _quote(section: ModelSection, work: Sequence[Work]) -> str:
     replied = sum(each.effort for each in work) - sent
     said = f"to send to {section.base_url}" + " in batches" * bool(section.batch)
     said += f", with about {sent:,} tokens, and at most {replied:,} in reply"
-    if section.prices:
-        prices, share = Prices(**dict(section.prices)), BATCH_SHARE if section.batch else 1
+    said += ", before the further requests of its walks" * section.walk
+    if prices := section.token_prices:
+        share = BATCH_SHARE if section.batch else 1
         least, most = (share * prices.of(sent, count) for count in (0, replied))
         said += f". By its prices that is {_amount(least)} to {_amount(most)}"
         if section.max_cost and section.max_cost < most:
@@ -73,7 +74,10 @@ def _decoding(section: ModelSection, explains: int | None) -> dict[str, Any]:
         # Its reply counts only if it ended by itself, so raising the limit costs nothing stored.
         return decoding
     decoding["max_reply_tokens"] = explains or section.reply_tokens
-    return decoding if explains else decoding | {"top_logprobs": section.top_logprobs}
+    if explains:
+        return decoding
+    decoding["top_logprobs"] = section.top_logprobs
+    return decoding | {"walk": True} if section.walk else decoding
 
 
 def _answer(job: Job, purposes: Sequence[str]) -> None:

@@ -17,7 +17,7 @@ from inference.completions import Completion
 from inference.errors import ModelError
 from inference.hosted import Asked, HostedModel, HostedRater
 from inference.hosted_batches import Batches, batches_of
-from inference.prices import BATCH_SHARE, Prices
+from inference.prices import BATCH_SHARE
 from lake.batches import forget_batch, name_batch, note_batch, open_batches
 from lake.rounds import sent_and_spent
 from lake.runs import check_alive
@@ -34,7 +34,7 @@ class Sender:
     def __init__(self, job: Job) -> None:
         self._job, self._section = job, (section := job.study.model(job.rater))
         options = section.model_dump(include=set(HostedModel.__annotations__))
-        options["prices"] = section.prices and Prices(**dict(section.prices))
+        options["prices"] = section.token_prices
         self._model = HostedModel(key=section.key(), **options)
         self._rater = HostedRater(
             self._model,

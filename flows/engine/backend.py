@@ -48,6 +48,9 @@ class Model:
     hardware: Mapping[str, object] = field(default_factory=dict)
     files: Callable[[], Mapping[str, Path | str]] | None = None
     """For a pack: the files, or texts, of a folder from which it can be pinned again."""
+    inference_version: int | None = None
+    earlier: Sequence["Model"] = ()
+    """Itself at earlier versions, unless the study names one."""
 
 
 @dataclass(frozen=True)

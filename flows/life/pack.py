@@ -36,7 +36,7 @@ FORMAT = 1
 MANIFEST = "genlake-pack.json"
 
 _MODELS = """
-    select rater, rater_id, source, revision, dtype
+    select rater, rater_id, source, revision, dtype, run_raters.inference_version
     from core.run_raters join core.raters on id = rater_id where run_id = %s
 """
 
@@ -88,6 +88,7 @@ def _published_plan(lake: Lake, name: str) -> tuple[Plan, Datasets]:
     for model in settings["models"]:
         if (pin := pinned[model["name"]])["dtype"]:
             model |= {"dtype": pin["dtype"], "device": "auto"}
+            model["inference_version"] = pin["inference_version"] or 1
             if pin["source"] == model["id"] and not Path(model["id"]).is_absolute():  # on the Hub
                 model["revision"] = pin["revision"].partition("+")[0]  # then an adapter's base
     given = read_datasets(lake, path, study := check_study(settings, path))

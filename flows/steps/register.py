@@ -105,6 +105,7 @@ def register_models(plan: Plan, run_id: int) -> None:
                 rater_id=model.rater.id,
                 source=model.rater.model,
                 device=model.device,
+                inference_version=model.inference_version,
                 batch_tokens=model.batch_tokens,
                 prompts_missing=len(model.missing),
             )

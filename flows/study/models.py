@@ -19,6 +19,7 @@ from pydantic import (
 
 from flows import registry
 from flows.study.sections import ModelName, Name, Section, Text, check_distinct
+from inference.prices import Prices
 
 
 def _known_experiment(name: str) -> str:
@@ -34,9 +35,12 @@ STORED = {"stored": True}
 """The context in which a run's settings are read back."""
 
 _OPENAI = "https://api.openai.com/v1"
-_LOCAL_KEYS = ["dtype", "device", "batch_tokens", "start_token", "template", "revisions"]
+_LOCAL_KEYS = [
+    *("dtype", "inference_version", "device", "batch_tokens"),
+    *("start_token", "template", "revisions"),
+]
 _HOSTED_KEYS = [
-    *("base_url", "api_key_env", "reasoning", "top_logprobs", "extra"),
+    *("base_url", "api_key_env", "reasoning", "top_logprobs", "walk", "extra"),
     *("concurrency", "timeout", "retries", "max_requests", "prices", "max_cost", "batch"),
 ]
 _OWN_FIELDS = ["model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"]
@@ -91,7 +95,12 @@ class ModelSection(Section):
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = Field(
         "auto",
         description="Local: `float32`, `bfloat16` or `float16`. `auto` is float32 on a CPU or for "
-        "a masked model, and bfloat16 otherwise.",
+        "a masked model, and [16 bits](performance.md#sixteen-bits) otherwise.",
+    )
+    inference_version: Literal[1, 2] | None = Field(
+        None,
+        description="Local: [how it is run](methods.md#versions). By default, the version that "
+        "this lake has used for the model, or else 2.",
     )
     device: Text = Field(
         "auto",
@@ -123,6 +132,11 @@ class ModelSection(Section):
     top_logprobs: int = Field(
         20, ge=0, le=1000, description="Hosted: how many of the likeliest tokens to ask for."
     )
+    walk: bool = Field(
+        False,
+        description="Hosted: `true` to [follow answers of several tokens](hosted-models.md#"
+        "walking-the-answers) through vLLM or llama.cpp.",
+    )
     extra: dict[str, Any] = Field({}, description="Hosted: further fields for each request.")
     concurrency: int = Field(8, ge=1, le=256, description="Hosted: the most requests in flight.")
     timeout: float = Field(180, gt=0, le=3600, description="Hosted: seconds to wait for a reply.")
@@ -147,6 +161,10 @@ class ModelSection(Section):
     @property
     def reply_tokens(self) -> int:
         return self.max_reply_tokens or (8192 if self.reasoning else 16)
+
+    @property
+    def token_prices(self) -> Prices | None:
+        return self.prices and Prices(**dict(self.prices))
 
     @property
     def key_variable(self) -> str | None:
@@ -255,6 +273,8 @@ class ModelSection(Section):
             raise ValueError("max_reply_tokens: must be at most 512 for a local model")
         if self.max_cost and not self.prices:
             raise ValueError("max_cost: needs prices = { input = 2, output = 8 }, a million tokens")
+        if self.walk and (self.batch or self.reasoning or not self.top_logprobs):
+            raise ValueError("walk: needs top_logprobs, and goes with no `batch` or `reasoning`")
         if self.revision and self.revisions:
             raise ValueError("give `revision` or `revisions`, not both")
         check_distinct("revisions", map(self._name_at, self.revisions or []))

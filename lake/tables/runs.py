@@ -51,6 +51,7 @@ run_raters = Table(
     optional("engine_reason", Text, "Why it did not take the token tree."),
     optional("seconds", Double, "How long its batches took, if they ran on this machine."),
     optional("effort", BigInteger, "The tokens that the plan counted for the work it finished."),
+    optional("inference_version", Integer, "How a local model was run. NULL stands for 1."),
     comment="One row per model of a run.",
 )
 

@@ -83,12 +83,24 @@ def test_onednn_multiplies_as_torch_does(bias):
         assert layer(states[:, :0]).shape == (3, 0, 20)
 
 
-@pytest.mark.parametrize(("processor", "changed"), [("Intel Xeon", False), ("AMD EPYC", True)])
-def test_intels_processors_keep_torchs_own_multiplication(monkeypatch, processor, changed):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": processor})
-    monkeypatch.setattr(cpu_kernels, "use_onednn", (switched := []).append)
-    cpu_kernels.choose_multiplication(torch.nn.Linear(1, 1))
-    assert bool(switched) == changed
+@pytest.mark.parametrize(
+    ("processor", "rows"),
+    [
+        ({"cpu_name": "Intel Xeon", "avx512_f": True}, []),
+        ({"cpu_name": "AMD EPYC"}, [4]),
+        ({"cpu_name": "AMD EPYC", "avx512_f": True}, [4, 400]),
+    ],
+)
+def test_onednn_multiplies_only_where_it_is_the_faster(monkeypatch, processor, rows):
+    taken = []
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: processor)
+    monkeypatch.setattr(cpu_kernels, "_onednn_rows", cpu_kernels._onednn_rows.__wrapped__)
+    monkeypatch.setattr(cpu_kernels, "_is_usable", lambda: True)
+    monkeypatch.setattr(cpu_kernels, "_linear", lambda states, *_: taken.append(len(states)))
+    cpu_kernels.choose_multiplication(layer := torch.nn.Linear(1, 1))
+    with torch.inference_mode():
+        layer(torch.ones(4, 1)), layer(torch.ones(400, 1))
+    assert taken == rows
 
 
 class HostReads(TorchFunctionMode):

@@ -1,14 +1,17 @@
 from dataclasses import replace
 
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from inference.ratings import LocalRater
-from inference.replies import final_rating
+from inference.reasoning import Reasoner
+from inference.replies import final_rating, through_answer_line
 from inference.scales import Scale
 from tests.inference import oracle
-from tests.tiny_models import ARCHITECTURES, reference, tiny_local
+from tests.inference.test_architectures import FAMILIES
+from tests.tiny_models import ARCHITECTURES, reference, tiny_local, tiny_model
 
 SEVEN = Scale(-3, 3)
 MESSAGES = ["Why: Ducks lay eggs.", "Why: Ducks are female, 2 in 3.", "Hm?"]
@@ -39,6 +42,62 @@ def test_a_reply_that_ends_early_leaves_the_others_to_go_on():
     assert all(
         a.reply.startswith(b.reply.rstrip("\ufffd")) for a, b in zip(whole, stopped, strict=True)
     )
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gemma2", "gpt_oss", "deepseek_v3", "lfm2"])
+def test_replies_that_take_over_each_others_rows_equal_each_alone(architecture):
+    settings = FAMILIES.get(architecture, {})
+    local, model = tiny_local(architecture, **settings), tiny_model(architecture, **settings)
+    vars(local)["stop_tokens"] = stops = set(range(0, 256, 7))  # so that their lengths differ
+    prompts = [local.chat.render("Why" + "?!a"[n % 3] * n) for n in range(9)]
+    found = dict(Reasoner(local, 12).judgments(prompts, [SEVEN] * 9, 3))
+    lengths = set()
+    for index, ids in enumerate(local.chat.encode(prompts)):
+        reply = []
+        with torch.inference_mode():
+            while len(reply) < 12:
+                token = int(model(torch.tensor([ids + reply])).logits[0, -1].argmax())
+                if token in stops:
+                    break
+                reply.append(token)
+        lengths.add(len(reply))
+        assert found[index].reply == local.reply(reply)[0]
+    assert len(lengths) > 1
+
+
+REASONS = "Only the females do, and only the grown ones. " * 3
+
+
+def test_a_reply_stops_at_its_answer_line():
+    local = tiny_local()
+    [script] = local.chat.encode([f"{REASONS}\nRating: 2\nAnd so on, and on."])
+    tokens = iter(script * 2)
+    local.model.lm_head.register_forward_hook(
+        lambda _, __, logits: logits.index_fill(-1, torch.tensor(next(tokens)), 1e4)
+    )
+    writer = Reasoner(local, len(script), until_answer=True)
+    [(_, judgment)] = writer.judgments(["Why?"], [SEVEN], 1)
+    assert (judgment.reply, judgment.written_rating) == (f"{REASONS}\nRating: 2", 2)
+    assert writer.tokens_computed < len(script)
+
+
+@pytest.mark.parametrize(
+    ("before", "line", "ends"),
+    [
+        (REASONS, "**Final rating:** −2 (Mostly reject)", True),
+        (REASONS, "Bewertung: 2", True),
+        ("", "Rating: 2", False),
+        ("Rating: 2\n" + REASONS, "Rating: 2", False),
+        ("<think>" + REASONS, "Rating: 2", False),
+        (REASONS, "Rating: 2 or 3", False),
+        (REASONS, "Rating:", False),
+        (REASONS, 'I end with "Rating: 2", as asked', False),
+    ],
+)
+def test_only_a_whole_answer_line_after_the_reasons_ends_a_reply(before, line, ends):
+    reply = f"{before}\n{line}"
+    assert through_answer_line(f"{reply}\nMore", ["Bewertung"]) == (reply if ends else None)
+    assert through_answer_line(reply, ["Bewertung"]) is None  # a digit may still follow
 
 
 @pytest.mark.parametrize(

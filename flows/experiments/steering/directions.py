@@ -54,7 +54,8 @@ def capture_batch(job: Job, prompt_ids: list[UUID]) -> None:
     states, tokens = mean_states(local, spans)
     cache = _cache(job.lake, rater_id)
     for key, layers in zip(stems, states, strict=True):
-        cache.write(key, layers.to(local.model.dtype))
+        is_mixed = (job.model.inference_version or 1) > 1  # its states have 32 bits
+        cache.write(key, layers if is_mixed else layers.to(local.model.dtype))
     with job.lake.engine.begin() as connection:
         record_work(connection, job.run_id, job.rater, tokens, local.path)
 

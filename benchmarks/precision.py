@@ -1,0 +1,53 @@
+"""How far 16 bits move expected ratings, and at what speed, in each version.
+
+python -m benchmarks.precision [MODEL] [--items N]
+"""
+
+import argparse
+from functools import partial
+
+import numpy as np
+
+from benchmarks.models import USUAL
+from benchmarks.workload import (
+    SCALES,
+    STARTER,
+    batches,
+    expected_ratings,
+    rate,
+    read_items,
+    rendered,
+    timed,
+)
+from inference.checkpoints import from_hub
+from inference.devices import choose_device
+from inference.local_model import load_model
+
+_WAYS = [("float32", 2), ("bfloat16", 1), ("bfloat16", 2), ("float16", 2)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", nargs="?", default=USUAL)
+    parser.add_argument("--items", type=int, default=8)
+    arguments, exact = parser.parse_args(), None
+    for dtype, version in _WAYS:
+        local = load_model(from_hub(arguments.model), choose_device(), dtype, version)
+        prompts = rendered(local, read_items(STARTER, arguments.items))
+        seconds, found = timed(partial(rate, local, batches(local, prompts)))
+        exact = exact or found
+        said = [f"{dtype}, version {version}: {seconds:.1f} s"]
+        for points in sorted({len(scale.values) for scale in SCALES.values()}):
+            texts = [
+                t for name in prompts if len(SCALES[name].values) == points for t in prompts[name]
+            ]
+            own, wanted = (expected_ratings(each[t] for t in texts) for each in (found, exact))
+            gaps = np.abs(own - wanted)
+            said.append(f"on {points} points, mean {gaps.mean():.2g} and largest {gaps.max():.2g}")
+        changed = sum(found[text].reply != exact[text].reply for text in exact)
+        print("; ".join([*said, f"{changed} of {len(exact)} replies changed"]), flush=True)
+        del local
+
+
+if __name__ == "__main__":
+    main()
