@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install demo test test-long lint bench schema constraints
+.PHONY: install demo test test-long test-superset lint docs bench schema constraints
 
 install: .venv/installed
 
@@ -10,10 +10,22 @@ demo: install
 	$(BIN)/genlake run
 
 test: install
-	$(PYTEST) -m "not long"
+	$(PYTEST) -m "not long and not superset"
 
 test-long: install
 	$(PYTEST) -m long
+
+# Superset is no dependency of genlake, and gets an environment of its own.
+test-superset: install .superset/installed
+	GENLAKE_SUPERSET=$(abspath .superset) $(BIN)/pytest -m superset
+
+.superset/installed:
+	$(PYTHON) -m venv .superset
+	.superset/bin/python -m pip install --quiet apache-superset==6.1.0 psycopg2-binary
+	touch $@
+
+docs: install
+	$(BIN)/mkdocs build --strict
 
 lint: install
 	$(BIN)/ruff check .
@@ -27,7 +39,7 @@ bench: install
 	$(BIN)/python -m benchmarks
 
 schema: install
-	GENLAKE_WRITE_SCHEMA=1 $(BIN)/pytest tests/test_docs.py -k readmes_study
+	GENLAKE_WRITE_SCHEMA=1 $(BIN)/pytest tests/test_docs.py -k "generated or readmes_study"
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("genlake needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'

@@ -1,6 +1,6 @@
 """The unit of analysis: one rater's ratings of one set of items."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from operator import or_
@@ -43,11 +43,14 @@ class Ratings:
     condition that has their own levels."""
     factors: Mapping[tuple[str, bool], Mapping[str, int]] = field(default_factory=dict)
     """The same bits for each question, by data set and by whether people rated it."""
+    only_asked: bool = False
+    """Whether to leave out the paper's analyses of questions that a rater was never asked."""
 
     def factors_at(self, key: Row) -> "Factors":
         people = self.factors.get((key["dataset"], True), {})
         own = self.factors.get((key["dataset"], key["rater"] == "human"), {})
-        return Factors(self.conditions.get((key["dataset"], key["condition"]), 0), own, people)
+        condition = self.conditions.get((key["dataset"], key["condition"]), 0)
+        return Factors(condition, own, people, self.only_asked)
 
     @cached_property
     def group_of(self) -> dict[object, object]:
@@ -67,6 +70,7 @@ class Factors(NamedTuple):
     condition: int
     own: Mapping[str, int]
     people: Mapping[str, int]
+    only_asked: bool = False
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,16 @@ class Cell:
         theirs = self.factors.people if source == "human" else self.factors.own
         bits = [self.factors.own.get(name, 0) for name in own] + [theirs.get(n, 0) for n in others]
         return reduce(or_, bits, 0) == self.factors.condition
+
+    def is_asked(self, own: Iterable[str], others: Iterable[str] = (), source: str = "own") -> bool:
+        theirs = {**self.factors.own, **(self.factors.people if source == "human" else {})}
+        has_all = set(own) <= self.factors.own.keys() and set(others) <= theirs.keys()
+        return has_all or not self.factors.only_asked
+
+    def is_due(
+        self, own: Collection[str], others: Collection[str] = (), source: str = "own"
+    ) -> bool:
+        return self.is_home(own, others, source) and self.is_asked(own, others, source)
 
     def health(
         self, own: Iterable[str], others: Iterable[str] = (), source: str = "own"

@@ -14,7 +14,7 @@ _SETS = (PSYCHOLOGICAL.terms, _OWN_FACTORS, ALL_FACTORS.terms)
 
 
 def commonality(cell: Cell) -> list[Row]:
-    if not cell.is_home([A, *ALL_FACTORS.terms]):
+    if not cell.is_due([A, *ALL_FACTORS.terms]):
         return []
     health = cell.health([A, *ALL_FACTORS.terms])
     try:

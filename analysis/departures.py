@@ -15,7 +15,7 @@ _USED = [A, *BASELINE.terms]
 
 def residuals(cell: Cell) -> pd.DataFrame:
     """A row per item. Like the rule itself, it is fitted within each generic type."""
-    if not cell.is_home(_USED):
+    if not cell.is_due(_USED):
         return pd.DataFrame()
     rows = cell.items[["sentence"]].assign(
         rating=cell.own.get(A, np.nan), health=cell.health(_USED)
@@ -33,7 +33,7 @@ def residual_correlations(cell: Cell) -> Iterator[Row]:
     if "human" in cell.sources:
         wanted.append(("rule_residuals", "human", A, INTERACTION))
     for analysis, source, question, regression in wanted:
-        if not cell.is_home([*_USED, question]):
+        if not cell.is_due([*_USED, question]):
             continue
         try:
             y = _residuals(cell.own, regression)

@@ -70,8 +70,9 @@ def analyse(
     _add_regressions(rows, surprisal_cells(study), OF_SURPRISAL)
     if not (tables := _judged(rows)):
         return {}
-    between_wordings = tables["correlations"]["analysis"] == "wordings"
-    tables["correlations"].loc[between_wordings, "sign_holds"] = None
+    if "correlations" in tables:
+        between_wordings = tables["correlations"]["analysis"] == "wordings"
+        tables["correlations"].loc[between_wordings, "sign_holds"] = None
     if units:
         tables["residuals"] = pd.concat([residuals(cell).assign(**cell.key) for cell in units])
     return tables

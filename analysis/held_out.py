@@ -35,6 +35,8 @@ def held_out_fits(cell: Cell) -> Iterator[Row]:
         before: Row = {}
         resampled_before = None
         for name, terms in ladder.items():
+            if not cell.is_asked(variables([A, *terms])):
+                break
             resampled = None
             try:
                 if complete.empty and not rated.empty:

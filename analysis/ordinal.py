@@ -27,7 +27,7 @@ class _Fit(NamedTuple):
 def ordinal_terms(cell: Cell) -> list[Row]:
     """The paper's, of the interaction on written ratings."""
     outcome, terms = INTERACTION.outcome, INTERACTION.terms
-    if cell.key["measure"] != "written" or not cell.is_home([outcome, *variables(terms)]):
+    if cell.key["measure"] != "written" or not cell.is_due([outcome, *variables(terms)]):
         return []
     health = cell.health([outcome, *variables(terms)])
     try:

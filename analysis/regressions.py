@@ -9,7 +9,9 @@ from analysis.cells import Cell, Row
 from analysis.checks import Checker
 from analysis.least_squares import Design, NotEstimableError, design, is_perfect, weights
 from analysis.pooled import Pool
-from analysis.specifications import Regression, variables
+from analysis.specifications import OF_SURPRISAL, REGRESSIONS, Regression, variables
+
+_OF_THE_PAPER = {*REGRESSIONS, *OF_SURPRISAL}
 
 
 def regress(
@@ -18,7 +20,8 @@ def regress(
     """For each regression and source of predictors, a row about the fit and a row per term."""
     for regression in regressions:
         for source in (name for name in regression.predictors_from if name in cell.sources):
-            if not cell.is_home([regression.outcome], variables(regression.terms), source):
+            is_wanted = cell.is_due if regression in _OF_THE_PAPER else cell.is_home
+            if not is_wanted([regression.outcome], variables(regression.terms), source):
                 continue
             shared, checker = _about(cell, regression, source), None
             try:
@@ -99,5 +102,8 @@ def _estimate(rows: Design, smaller: Regression | None) -> tuple[Row, list[Row]]
                 "p_value": p,
             }
     vifs = np.diag(np.linalg.inv(np.atleast_2d(np.corrcoef(rows.x, rowvar=False))))
-    terms = zip(rows.terms, vifs, weights(fitted), strict=True)
-    return fit, [{"term": term, "vif": vif, **weight} for term, vif, weight in terms]
+    terms = zip(rows.terms, vifs, weights(fitted), fitted.conf_int()[1:], strict=True)
+    return fit, [
+        {"term": term, "vif": vif, "ci_low": ends[0], "ci_high": ends[1], **weight}
+        for term, vif, weight, ends in terms
+    ]

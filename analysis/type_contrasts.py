@@ -28,7 +28,7 @@ def type_contrasts(cell: Cell) -> Iterator[Row]:
     labels = cell.items["label"].fillna("").astype(str).str.lower()
     labels = labels.str.replace(r"[\s-]+", "_", regex=True).str.replace("isation", "ization")
     for name, (question, first, second, held) in _CONTRASTS.items():
-        if not cell.is_home([question, *held]):
+        if not cell.is_due([question, *held]):
             continue
         side = labels.map({**dict.fromkeys(second, 0.0), **dict.fromkeys(first, 1.0)})
         try:
@@ -36,7 +36,8 @@ def type_contrasts(cell: Cell) -> Iterator[Row]:
         except NotEstimableError as reason:
             row = reason.row
         yield {"contrast": name, "health": cell.health([question, *held]), **row}
-    if "human" in cell.sources and cell.is_home([_CH], ["principled_connection"], "human"):
+    is_home = cell.is_home([_CH], ["principled_connection"], "human")
+    if "human" in cell.sources and is_home and cell.is_asked([_CH]):
         pairs = cell.own.reindex(columns=[_CH])
         pairs = pairs.join(cell.sources["human"].reindex(columns=["principled_connection"]))
         types = pairs.dropna().groupby(labels.where(labels.isin(_PRINCIPLED | _OTHER))).mean()

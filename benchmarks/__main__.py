@@ -21,6 +21,7 @@ failed = [
         ["pipeline", items],
         ["commands"],
         ["edits", items],
+        ["report"],
         ["writes"],
         ["conditions"],
     )

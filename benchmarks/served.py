@@ -40,7 +40,7 @@ def ask(url: str, name: str, texts: list[str], at_once: int, *, walk: bool) -> l
         found[index] = completion.judgment
 
     found: dict[int, Judgment] = {}
-    listed = 100 if walk else 0
+    listed = 1000 if walk else 0
     model = HostedModel(
         USUAL, f"{url}/v1", None, None, listed, {}, at_once, 600, 0, None, walk=walk
     )

@@ -12,9 +12,11 @@ macro-paths: [macros, materializations]
 models:
   genlake:
     +materialized: new_table
+    +persist_docs:
+      relation: true
+      columns: true
     staging:
       +materialized: view
-    marts:
-      +persist_docs:
-        relation: true
-        columns: true
+      +persist_docs: { relation: false, columns: false }
+    intermediate:
+      +persist_docs: { relation: false, columns: false }

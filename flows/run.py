@@ -8,6 +8,7 @@ from uuid import UUID
 
 from flows import registry
 from flows.datasets import read_datasets
+from flows.own_models import read_own_models
 from flows.plan import Plan, plan_study
 from flows.runtime.helpers import Helpers
 from flows.runtime.orchestrator import set_defaults
@@ -43,14 +44,17 @@ def run_study(
     set_defaults(lake)
     given = read_datasets(lake, path, study := study or read_study(path))
     study = without_ids(study, given)
-    with Helpers(lake, study.name) as helpers:
+    own = read_own_models(path, study.dbt_models)
+    with Helpers(lake, study.name, own) as helpers:
         dumped = study.model_dump(exclude_none=True)
         last = last_publication(lake.engine, study.name).get("settings", {})
         # What is sure to be needed starts now, beside the plan.
         if changed := {k for k, v in dumped.items() if v != last.get(k)}:
             helpers.start(dbt=changed != {"regressions"} and not judge_only)
         plan = plan_study(lake, path, study, given, shared_devices(workers))
-        details = {"versions": provenance.versions(plan), "hardware": provenance.hardware(plan)}
+        # An edit of its own models outdates a study's results, as one of any other code does.
+        versions = provenance.versions(plan) | ({"dbt_models": own.digest} if own else {})
+        details = {"versions": versions, "hardware": provenance.hardware(plan)}
         with lock_study(lake.engine, study.name) as lock:
             register_name(lock, plan)
             with record_run(lock, study.name, settings=dumped, **details) as run_id:
@@ -60,7 +64,7 @@ def run_study(
                 if judge_only:
                     _judge(plan, run_id, helpers)
                 else:
-                    _bring_up_to_date(plan, run_id, helpers, workers, details["versions"])
+                    _bring_up_to_date(plan, run_id, helpers, workers, versions)
     return plan
 
 

@@ -20,6 +20,13 @@ def fitting_tokens(model: PreTrainedModel, wanted: int) -> int:
     return min(wanted, tokens_in(model, free, len(cards)))
 
 
+def default_cpu_tokens(config: PreTrainedConfig, wanted: int) -> int:
+    """Fewer for a model whose keys and values would take over a gigabyte."""
+    config = config.get_text_config()
+    each = 2 * 4 * _key_width(config) * getattr(config, "num_hidden_layers", 1)
+    return max(min(wanted, 2**30 // each), wanted // 2)
+
+
 def tokens_in(model: PreTrainedModel, free_bytes: int, cards: int = 1) -> int:
     config, size = model.config.get_text_config(), model.dtype.itemsize
     width, keys = config.hidden_size, _key_width(config)
@@ -40,6 +47,8 @@ def reply_rows(model: PreTrainedModel, tokens_each: int) -> int:
 
 
 def _key_width(config: PreTrainedConfig) -> int:
-    heads = getattr(config, "num_attention_heads", 1)
-    head = getattr(config, "head_dim", None) or config.hidden_size // heads
-    return int(head * (getattr(config, "num_key_value_heads", None) or heads))
+    """From the stored settings, as a model whose layers differ refuses to give these."""
+    given = {name: value for name, value in vars(config).items() if isinstance(value, int)}
+    heads = given.get("num_attention_heads", 1)
+    head = given.get("head_dim") or getattr(config, "hidden_size", 1) // heads
+    return int(head * given.get("num_key_value_heads", heads)) or 1

@@ -26,6 +26,7 @@ LONGEST_WAIT_SECONDS = 600
 FIRST_WAIT_SECONDS = 1.0
 SECONDS_FOR_LAST_REPLIES = 15
 
+_LISTED_IN_A_BRANCH = 100
 _NO_WALK = (
     "the server does not go on from a given start of a reply, or does not count its tokens, "
     "as vLLM and llama.cpp do. Remove `walk`"
@@ -238,6 +239,7 @@ class HostedRater:
                 fields |= {"logprobs": True, "top_logprobs": self._top_logprobs}
         if asked.begun:
             fields |= {"continue_final_message": True, "add_generation_prompt": False}
+            fields["top_logprobs"] = min(self._top_logprobs, _LISTED_IN_A_BRANCH)
         return fields | dict(model.extra)
 
     async def _send(

@@ -18,9 +18,9 @@ from inference.cpu_kernels import multiply_widening
 STORED_AS = {torch.bfloat16: "BF16", torch.float16: "F16"}
 
 
-class NarrowLinear(nn.Linear):
+class _Narrow(nn.Module):
     @property
-    def weight(self) -> Tensor:  # type: ignore[override]
+    def weight(self) -> Tensor:
         """Some models read a layer's weights themselves, or round their states to its dtype."""
         return self._stored.float()
 
@@ -28,8 +28,18 @@ class NarrowLinear(nn.Linear):
     def _stored(self) -> Tensor:
         return cast(Tensor, self._parameters["weight"])
 
+
+class NarrowLinear(_Narrow, nn.Linear):  # type: ignore[misc]
     def forward(self, input: Tensor) -> Tensor:
         return multiply_widening(input, self._stored, self.bias)
+
+
+class NarrowEmbedding(_Narrow, nn.Embedding):  # type: ignore[misc]
+    def forward(self, input: Tensor) -> Tensor:
+        return nn.functional.embedding(input, self._stored).float()
+
+
+_NARROW: dict[type, type] = {nn.Linear: NarrowLinear, nn.Embedding: NarrowEmbedding}
 
 
 def is_all_saved_in(folder: Path, dtype: torch.dtype) -> bool:
@@ -43,15 +53,14 @@ def is_all_saved_in(folder: Path, dtype: torch.dtype) -> bool:
 
 def compute_in_float32(model: PreTrainedModel) -> None:
     """Makes a model that was loaded in 16 bits equal to one that was loaded in 32."""
-    tied = model.get_input_embeddings().weight
-    kept = set()
     for layer in model.modules():
-        if type(layer) is nn.Linear and layer.weight is not tied:
-            kept.add(id(layer.weight))
-            layer.__class__ = NarrowLinear
-    for weight in model.parameters():
-        if id(weight) not in kept and weight.is_floating_point():
-            weight.data = weight.data.float()
+        narrow = _NARROW.get(type(layer))
+        for name, weight in layer.named_parameters(recurse=False):
+            if weight.is_floating_point() and not (narrow and name == "weight"):
+                weight.data = weight.data.float()
+        layer.__class__ = narrow or type(layer)
+    # transformers takes a model's dtype from its first parameter.
+    model.register_parameter("computes_in", nn.Parameter(torch.empty(0), requires_grad=False))
     for part in model.modules():
         if hasattr(getattr(part, "config", None), "dtype"):
             part.config.dtype = torch.float32

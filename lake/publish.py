@@ -16,6 +16,7 @@ from sqlalchemy import Connection, Engine, Table, delete, insert, select, update
 from lake import settings
 from lake.locks import lock_transaction
 from lake.mart_tables import make_room
+from lake.own_marts import own_marts, publish_own
 from lake.queries import query
 from lake.tables.report import TABLES
 from lake.tables.runs import publications
@@ -71,8 +72,8 @@ def publish(
     with engine.begin() as connection:
         lock_transaction(connection, "genlake marts")
         db = driver(connection)
-        marts = db.execute(_MARTS, [build])
-        columns = {name: make_room(db, build, name) for (name,) in marts.fetchall()}
+        marts, ours = db.execute(_MARTS, [build]).fetchall(), shipped_models()
+        columns = {name: make_room(db, build, name) for (name,) in marts if name in ours}
     with engine.begin() as connection:
         db = driver(connection)
         for stale in {*published_tables(db), *(f"marts.{name}" for name in columns)}:
@@ -81,6 +82,7 @@ def publish(
             mart, listed = Identifier("marts", name), SQL(", ").join(map(Identifier, names))
             fill = SQL("insert into {0} ({1}) select {1} from {2}")
             db.execute(fill.format(mart, listed, Identifier(build, name)))
+        publish_own(db, build, study, ours)
         add_reports(connection, study, run_id, reports)
 
 
@@ -95,6 +97,11 @@ def add_reports(
     connection.execute(insert(publications).values(**row, path=_path(study)))
 
 
+def shipped_models() -> set[str]:
+    project = settings.bundled("dbt")
+    return {file.stem for file in [*project.glob("models/**/*.sql"), *project.glob("seeds/*.csv")]}
+
+
 def _marts() -> list[str]:
     models = sorted(file.stem for file in settings.bundled("dbt").glob("models/marts/**/*.sql"))
     if not models:
@@ -103,8 +110,9 @@ def _marts() -> list[str]:
 
 
 def published_tables(db: psycopg.Connection[Any]) -> list[str]:
-    """Ours alone: a user may have added tables to these schemas."""
+    """Those that runs fill. A user may have added others to these schemas."""
     names = [*_marts(), *(f"report.{name}" for name in TABLES)]
+    names += [f"marts.{name}" for name in own_marts(db)]
     present = "select name from unnest(%s::text[]) as name where to_regclass(name) is not null"
     return [name for (name,) in db.execute(present, [names])]
 

@@ -15,6 +15,12 @@ from lake.locks import lock_transaction
 from lake.migrate import SCHEMAS
 from lake.writes import driver
 
+_READING = SQL(
+    "grant usage on schema {schemas} to {role};"
+    "grant select on all tables in schema {schemas} to {role};"
+    "alter default privileges in schema {schemas} grant select on tables to {role}"
+)
+
 
 class NoReaderError(UserError):
     """The database's owner may not create roles."""
@@ -81,15 +87,25 @@ def _make_role(
         _set_password(db, role, sent.decode())
     if found and found[0]:
         return
-    grants = SQL(
-        "grant connect on database {database} to {role};"
-        "grant usage on schema {schemas} to {role};"
-        "grant select on all tables in schema {schemas} to {role};"
-        "alter default privileges in schema {schemas} grant select on tables to {role}"
-    )
-    names = SQL(", ").join(map(Identifier, schemas))
-    db.execute(grants.format(database=Identifier(db.info.dbname), schemas=names, role=role))
+    db.execute(SQL("grant connect on database {} to {}").format(Identifier(db.info.dbname), role))
+    db.execute(_READING.format(schemas=SQL(", ").join(map(Identifier, schemas)), role=role))
 
 
 def _set_password(db: psycopg.Connection[Any], role: Identifier, password: str) -> None:
     db.execute(SQL("alter role {} password {}").format(role, Literal(password)))
+
+
+def share_schema(lake: Lake, schema: str) -> None:
+    """With the tables and views that the lake's user adds to it later."""
+    with open_reader(lake.engine, lake).connect() as connection:
+        role = Identifier(connection.scalar(text("select current_user")))
+    with lake.engine.begin() as connection:
+        own = "select nspname from pg_namespace where nspname !~ '^(pg_|information_schema$)'"
+        if schema not in (known := sorted(connection.scalars(text(own)))):
+            raise UserError(
+                f"there is no schema {schema} to share. These exist: {', '.join(known)}"
+            )
+        try:
+            driver(connection).execute(_READING.format(schemas=Identifier(schema), role=role))
+        except psycopg.errors.InsufficientPrivilege as error:
+            raise UserError(f"only its owner may share the schema {schema}: {error}") from None

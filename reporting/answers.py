@@ -1,30 +1,67 @@
-"""Putting a study's own numbers into sentences."""
+"""Putting a study's own numbers into a result: a sentence, a small table, and its caveats."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from reporting.results import where
-from reporting.views import NothingToShowError, View, estimated, listed, spoken_rater
+from reporting.views import (
+    NotAskedError,
+    NothingToShowError,
+    View,
+    estimated,
+    listed,
+    spoken_rater,
+)
 
 ALPHA = 0.05
 BEYOND_PEOPLE = "What else do models point to, and how does it relate to those factors?"
+MARKS = (
+    "Brackets hold 95% intervals. * Significant at .05 after the Benjamini-Hochberg adjustment, "
+    "and in every check on it. † Rests on unhealthy ratings, or on a fit that is not usable."
+)
+_MOST_NAMED = 4
 
-Sentences = Callable[[View], Iterator[str]]
+Row = Mapping[Any, Any]
+
+
+class Caveat(str):
+    """A sentence that goes under its result."""
+
+
+class Table(NamedTuple):
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    labels: int
+    """How many columns name a row. The rest hold numbers, each of which may have an interval."""
+
+
+Said = Iterator[str | Table]
+Sentences = Callable[[View], Said]
 
 
 class Paragraph(NamedTuple):
     text: str
     is_told: bool
     """False if it only says why there is nothing to tell."""
+    tables: tuple[Table, ...] = ()
+    caveats: tuple[str, ...] = ()
 
 
 def paragraph(view: View, part: Sentences, otherwise: str) -> Paragraph:
+    """Empty if there is nothing to tell, and no need to say so."""
     try:
-        return Paragraph(" ".join(part(view)), True)
+        said = list(part(view))
     except NothingToShowError as reason:
-        return Paragraph(f"{otherwise} ({reason}).", False)
+        is_silent = isinstance(reason, NotAskedError) or not otherwise
+        return Paragraph("" if is_silent else f"{otherwise}: {reason}.", False)
+    return Paragraph(
+        " ".join(each for each in said if isinstance(each, str) and not isinstance(each, Caveat)),
+        True,
+        tuple(each for each in said if isinstance(each, Table)),
+        tuple(each for each in said if isinstance(each, Caveat)),
+    )
 
 
 def answer(view: View, parts: Mapping[Sentences, str]) -> list[str]:
@@ -32,68 +69,96 @@ def answer(view: View, parts: Mapping[Sentences, str]) -> list[str]:
     return [paragraph(view, *each).text for each in parts.items()]
 
 
-def trusted(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def table(
+    rows: pd.DataFrame,
+    labels: Mapping[str, Callable[[Row], str]],
+    numbers: Mapping[str, Callable[[Row], str]],
+) -> Table:
+    """By heading, what each column makes of a row. A column that stays empty is left out."""
+    records = rows.to_dict("records")
+    columns = {name: [*map(cell, records)] for name, cell in {**labels, **numbers}.items()}
+    kept = {name: cells for name, cells in columns.items() if any(cells)}
+    return Table(tuple(kept), tuple(zip(*kept.values(), strict=True)), len(kept.keys() & labels))
+
+
+def number(
+    column: str, ends: str | None = "ci", digits: int = 2, star: str = ""
+) -> Callable[[Row], str]:
+    """A cell such as 0.54* [0.38, 0.70]. Its interval is in the columns `ends`_low and _high."""
+
+    def cell(row: Row) -> str:
+        value, low, high = (row.get(key) for key in (column, f"{ends}_low", f"{ends}_high"))
+        if pd.isna(value):
+            return ""
+        shown = f"{value:z.{digits}f}" + "*" * (row.get(star) is True)
+        return f"{shown} [{low:z.{digits}f}, {high:z.{digits}f}]" if pd.notna(low) else shown
+
+    return cell
+
+
+def is_unhealthy(row: Row) -> bool:
+    return bool(pd.notna(row.get("health")) and row.get("is_usable") is not True)
+
+
+def who(row: Row) -> str:
+    name = "People" if row["rater"] == "human" else spoken_rater(row["rater"])
+    return name + " †" * is_unhealthy(row)
+
+
+WHOSE: dict[str, Callable[[Row], str]] = {
+    "Rater": who,
+    "Ratings": lambda row: "" if row["rater"] == "human" else row.get("measure", ""),
+}
+ITEMS: dict[str, Callable[[Row], str]] = {"Items": lambda row: f"{row['n']:,.0f}"}
+
+
+def trusted(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Caveat]]:
     """Models with unhealthy ratings are left out, unless they are all that there is."""
     found = estimated(rows)
-    flagged = found.dropna(subset="health")
-    poor = flagged[flagged.reindex(columns=["is_usable"])["is_usable"].ne(True)]["rater"].unique()
-    healthy = found[~found["rater"].isin(poor)]
+    poor = list(dict.fromkeys(r["rater"] for r in found.to_dict("records") if is_unhealthy(r)))
+    healthy, names = found[~found["rater"].isin(poor)], listed([*map(spoken_rater, poor)])
     remarks = []
-    if len(healthy[healthy["rater"] != "human"]) and len(poor):
+    if len(healthy[healthy["rater"] != "human"]) and poor:
         found = healthy
-        remarks.append(
-            f"This leaves out {listed([*map(spoken_rater, poor)])}, for unhealthy ratings."
-        )
-    elif len(poor):
-        remarks.append(
-            f"Treat {listed([*map(spoken_rater, poor)])} with caution: these ratings are unhealthy."
-        )
+        remarks.append(f"The sentence leaves out {names}, for unhealthy ratings.")
+    elif poor:
+        remarks.append(f"Treat {names} with caution: these ratings are unhealthy.")
     failed = rows[~rows["rater"].isin(estimated(rows)["rater"]) & (rows["rater"] != "human")]
     for status, some in failed.groupby("status"):
-        names = listed([*map(spoken_rater, some["rater"].unique())])
-        remarks.append(f"There is no estimate for {names} ({status}).")
-    return found, remarks
+        whose = (f"{spoken_rater(r.rater)}'s {r.measure} ratings" for r in some.itertuples())
+        remarks.append(f"There is no estimate from {listed([*dict.fromkeys(whose)])}: {status}.")
+    return found, [*map(Caveat, remarks)]
 
 
-def for_each(rows: pd.DataFrame, column: str, form: str = "{:.0%}") -> str:
-    """55% for people and 31% to 60% for the 6 models."""
+def for_each(rows: pd.DataFrame, column: str, form: str = "{:z.0%}") -> str:
+    """55% for people, 31% for a and 60% for b. Of many models, it names those at the two ends."""
+
+    def said(row: Row) -> str:
+        name = "people" if row["rater"] == "human" else row["name"] + " †" * is_unhealthy(row)
+        return f"{form.format(row[column]).replace('-', '−')} for {name}"
+
     people, models = where(rows, rater="human"), rows[rows["rater"] != "human"]
-    parts = [f"{form.format(value)} for people" for value in people[column]]
-    if len(models):
-        ends = dict.fromkeys(map(form.format, (models[column].min(), models[column].max())))
-        parts.append(f"{' to '.join(ends)} for {_who(models)}")
-    return " and ".join(parts).replace("-0%", "0%")
+    if len(models) <= _MOST_NAMED:
+        return listed([*map(said, rows.to_dict("records"))])
+    low, *_, high = map(said, models.sort_values(column).to_dict("records"))
+    spread = f"between {low} and {high}, among {len(models)} models"
+    return ", and ".join([*map(said, people.to_dict("records")), spread])
 
 
-def _who(models: pd.DataFrame) -> str:
-    if len(models) == 1:
-        return str(models["name"].iloc[0])
-    among = models["of"].max() if "of" in models else len(models)
-    return f"{len(models)} of " * int(among > len(models)) + f"the {among} models"
-
-
-def some_of(rows: pd.DataFrame, chosen: "pd.Series[bool]") -> pd.DataFrame:
-    """They remember how many models there were."""
-    return rows[chosen].assign(of=(rows["rater"] != "human").sum())
+def named(rows: pd.DataFrame, last: str = "and") -> str:
+    names = [*map(spoken_rater, rows["rater"])]
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def verdict(rows: pd.DataFrame, holds: "pd.Series[bool]") -> str:
-    """for people and 4 of the 6 models; for people, but not for smol."""
-    yes: list[str] = []
-    no: list[str] = []
-    models, count = rows[rows["rater"] != "human"], holds[rows["rater"] != "human"].sum()
-    for own in holds[rows["rater"] == "human"]:
-        (yes if own else no).append("people")
-    if len(models):
-        how_many = (
-            f"{'all' if count == len(models) else count or 'any'} of " if len(models) > 1 else ""
-        )
-        (yes if count else no).append(how_many + _who(models))
-    if not yes:
-        return f"not significant for {' or '.join(no)}"
-    return f"significant for {' and '.join(yes)}" + (
-        f", but not for {' or '.join(no)}" if no else ""
+    """significant for people and smol, but not for tiny."""
+    if not holds.any():
+        return f"not significant for {named(rows, 'or')}"
+    but = f", but not for {named(rows[~holds], 'or')}" * (not holds.all())
+    marked = (
+        spoken_rater(r["rater"]) + " †" * is_unhealthy(r) for r in rows[holds].to_dict("records")
     )
+    return f"significant for {listed(list(marked))}{but}"
 
 
 def significant(rows: pd.DataFrame) -> "pd.Series[bool]":

@@ -8,12 +8,11 @@ from sqlalchemy import Engine
 
 from lake import settings
 from lake.queries import Result, query
-from reporting import scorecard
+from reporting import methods, own, scorecard
 from reporting.formats import printable, write_table
-from reporting.formulas import formulas, terms_of
 from reporting.results import Results, open_results
-from reporting.sections import Sections, in_order
-from reporting.views import View
+from reporting.sections import Section, Sections, in_order
+from reporting.topics import topics, views_of
 
 _MOST_ROWS = 200
 """Of a table with conditions, which multiply its rows."""
@@ -31,11 +30,12 @@ def write_findings(
         out.write(f"The items are stored, but {study} has no ratings to analyse.\n")
         return
     with open_results(engine, study) as results:
-        for title, result in tables.items():
-            if (own := _without_apart(results, result)).rows:
-                _write(results, own, out, title)
-        _write_formulas(results, out)
+        _write_headlines(results, [own.section(results)], out)
         _write_scorecard(results, out)
+        _write_headlines(results, methods.shown(results, sections), out)
+        for title, result in tables.items():
+            if (kept := _without_apart(results, result)).rows:
+                _write(results, kept, out, title)
     out.write(f"\nThe report: {settings.report_folder(study, home) / 'index.html'}\n")
     for mart, columns in filled[:1]:
         out.write(
@@ -92,26 +92,14 @@ def _write(results: Results, table: Result, out: TextIO, title: str) -> None:
         )
 
 
-def _write_formulas(results: Results, out: TextIO) -> None:
-    views = [View(results, name) for name in sorted(results.table("datasets")["dataset"])]
-    for formula, view in product(formulas(results), views):
-        grids, notes = terms_of(view, formula)
-        title = f"{formula.name}, {view.dataset}: {formula.text}"
-        out.write(f"\n{printable(title)}\n")
-        if grids:
-            out.write(f"Estimates and 95% intervals; {formula.model}\n")
-        for grid in grids:
-            rows = [
-                (
-                    term,
-                    *(
-                        f"{c.estimate}{c.marks}" + f" [{c.interval}]" * bool(c.interval)
-                        for c in cells
-                    ),
-                )
-                for term, cells in grid.terms.items()
-            ]
-            write_table(
-                Result(["term", *grid.raters], [*rows, ("rows", *map(str, grid.sizes))]), out
-            )
-        out.writelines(f"{printable(note)}\n" for note in notes)
+def _write_headlines(results: Results, sections: list[Section], out: TextIO) -> None:
+    """As the page has them."""
+    titles, views = {title for each in sections for title in each.headlines}, views_of(results)
+    for topic, view in product((t for t in topics(sections) if t.title in titles), views):
+        title = f"{topic.title} ({view.dataset})" if len(views) > 1 else topic.title
+        for place, (told, about) in enumerate(topic.told(view)):
+            out.write(f"\n{printable(title)}\n" * (place == 0))
+            out.write(printable(f"{about}: " * bool(about) + told.text) + "\n")
+            for table in told.tables:
+                write_table(Result(list(table.columns), list(table.rows)), out)
+            out.writelines(f"  {printable(caveat)}\n" for caveat in told.caveats)

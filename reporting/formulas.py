@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from reporting.design import factors
+from reporting.means import MOST_RATERS
 from reporting.results import Results, where
 from reporting.views import View, listed, spoken_rater
 
@@ -17,8 +19,6 @@ _MODELS = {
     "ordinal": "ordered logit, in log-odds",
 }
 _POOLS = ["(all models)", "(people and models)"]
-_MOST_RATERS = 4
-"""Side by side."""
 _TERM = re.compile(r"([^:\[]+)(?:\[(.*?)\](?=:|$))?", re.DOTALL)
 _STAR = "* Significant at .05 after the Benjamini-Hochberg adjustment, in a usable fit."
 _CODING = (
@@ -49,6 +49,9 @@ class Cell(NamedTuple):
     interval: str = ""
     marks: str = ""
 
+    def __str__(self) -> str:
+        return self.estimate + self.marks + f" [{self.interval}]" * bool(self.interval)
+
 
 class Grid(NamedTuple):
     raters: list[str]
@@ -73,7 +76,8 @@ def fitted(view: View, formula: Formula, table: str) -> pd.DataFrame:
     """Each rater's rows on one measure, with its `name`."""
     place = {"dataset": view.dataset, "analysis": formula.name}
     terms, rows = (view.results.table(name, **place) for name in ("regression_terms", table))
-    found = [rows[:0].assign(name="")]
+    found, words = [rows[:0].assign(name="")], re.findall(r"\w+", formula.text)
+    view = replace(view, condition=None).on(*(q for q in view.results.scales if q in words))
     for rater in [*view.results.raters, *_POOLS]:
         if len(own := where(terms, rater=rater)):
             measure = _measure(view, rater, own)
@@ -112,8 +116,8 @@ def terms_of(view: View, formula: Formula) -> Terms:
         return Terms([], ["Not estimated: there are no ratings for it."])
     names = list(where(rows, status="ok")["name"].unique())
     grids = [
-        _grid(view.results, formula, where(rows, name=names[start : start + _MOST_RATERS]))
-        for start in range(0, len(names), _MOST_RATERS)
+        _grid(view.results, formula, where(rows, name=names[start : start + MOST_RATERS]))
+        for start in range(0, len(names), MOST_RATERS)
     ]
     return Terms(grids, list(_notes(rows, names)))
 

@@ -1,10 +1,10 @@
 """Pairs, mediation and erasure in sentences, and in the terminal's tables."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from reporting.answers import ALPHA
+from reporting.answers import ALPHA, ITEMS, Caveat, Row, Said, number, p_text, table, who
 from reporting.figures.interventions import named_pairs, with_a_total
 from reporting.results import Results
 from reporting.views import View, estimated, spoken
@@ -18,6 +18,17 @@ _METHODS = {
     "erase": "Each factor, net of the others, was erased from the headline layer with LEACE "
     "(Belrose et al., 2023), fitted on half of the items and tested on the others, beside erasers "
     "of shuffled ratings.",
+}
+WHICH: dict[str, Callable[[Row], str]] = {
+    "Model": who,
+    "Factor": lambda row: " with ".join(
+        spoken(row[key]) for key in ("factor", "second_factor") if key in row
+    ),
+}
+AGAINST_CONTROLS: dict[str, Callable[[Row], str]] = {
+    "Against shuffled controls": lambda row: (
+        p_text(p) if pd.notna(p := row["p_shuffled_adjusted"]) else ""
+    )
 }
 
 
@@ -64,7 +75,7 @@ def methods(results: Results) -> Iterator[str]:
     return (sentence.format(**own) for key, sentence in _METHODS.items() if own.get(key))
 
 
-def pairs(view: View) -> Iterator[str]:
+def pairs(view: View) -> Said:
     rows = estimated(named_pairs(view))
     for row in rows.to_dict("records"):
         both = f"In {row['rater']}, {spoken(row['factor'])} and {spoken(row['second_factor'])}"
@@ -73,14 +84,19 @@ def pairs(view: View) -> Iterator[str]:
         elif row["p_shuffled_adjusted"] < ALPHA:
             yield (
                 f"{both} interact: a dose of one changes the other's effect by "
-                f"{row['estimate']:+.2f} points, or {row['log_odds']:+.2f} in log-odds."
+                f"{row['estimate']:+z.2f} points, or {row['log_odds']:+z.2f} in log-odds."
             )
         else:
             yield f"{both} show no clear interaction, beside the scale's and the controls'."
+    columns = {
+        "In points": number("estimate", digits=3),
+        "In log-odds": number("log_odds", "log_odds"),
+    }
+    yield table(rows, WHICH, ITEMS | columns | AGAINST_CONTROLS)
     yield from _doubts(rows)
 
 
-def mediation(view: View) -> Iterator[str]:
+def mediation(view: View) -> Said:
     """A share is told only of an effect that has passed the sweep's own test."""
     rows, sweep = estimated(with_a_total(view)), view.table("steering_effects", is_headline=True)
     real = sweep[sweep["p_shuffled_adjusted"].astype(float) < ALPHA]
@@ -94,10 +110,14 @@ def mediation(view: View) -> Iterator[str]:
         )
     for rater in rows["rater"][~rows["rater"].isin(told["rater"])].unique():
         yield f"In {rater}, no push has a clear effect that could be mediated."
+    columns = {key.capitalize(): number(key, key, 3) for key in ("total", "remaining")}
+    keys = ["rater", "fitted_to", "factor"]
+    rows = rows.drop(columns="estimate").merge(told[[*keys, "estimate"]], "left", keys)
+    yield table(rows, WHICH, ITEMS | columns | {"Share mediated": number("estimate")})
     yield from _doubts(told)
 
 
-def erasure(view: View) -> Iterator[str]:
+def erasure(view: View) -> Said:
     rows = estimated(view.table("erasure_effects"))
     for rater, some in rows.groupby("rater", sort=False):
         p = some["p_shuffled_adjusted"].astype(float)
@@ -112,10 +132,12 @@ def erasure(view: View) -> Iterator[str]:
                 f"deviation, and valid mass from {row['baseline_valid_mass']:.2f} to "
                 f"{row['erased_valid_mass']:.2f}."
             )
+    columns = {"Weight": number("weight_before", None), "Its fall": number("estimate")}
+    yield table(rows, WHICH, ITEMS | columns | AGAINST_CONTROLS)
     yield from _doubts(rows)
 
 
 def _doubts(rows: pd.DataFrame) -> Iterator[str]:
     problems = rows["health"].dropna().astype(str).str.split("; ").explode().unique()
     if len(problems):
-        yield f"Treat these with caution: {'; '.join(problems)}."
+        yield Caveat(f"Treat these with caution: {'; '.join(problems)}.")

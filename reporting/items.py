@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from reporting.agreement import questions_in_order
 from reporting.views import View, qualified, spoken
 
 MOST_ITEMS_LISTED = 20_000
@@ -85,18 +86,22 @@ def _words(text: str) -> str:
 
 def _questions(view: View, sentences: "pd.Series[str]") -> Iterator[dict[str, Any]]:
     results = view.results
-    for question, asked in replace(view, condition=None).ratings.groupby("question"):
-        under = dict(list(asked.groupby("condition")))
-        for condition in results.whole(asked["condition"]):
+    for question in questions_in_order(pd.Series([*set.union(*view.asked.values())])):
+        own = replace(view, condition=None).on(question)
+        under = dict(list(own.ratings.groupby("condition")))
+        for condition in results.whole(own.ratings["condition"]):
             rows = pd.concat(under[part] for part in results.parts(condition) if part in under)
             wide = rows.pivot(index="sentence", columns="rater", values="rating")
             raters = [rater for rater in results.raters if rater in wide]
+            wide = wide.reindex(index=sentences, columns=raters).astype(float)
+            models = raters[1:] if raters[0] == "human" else []
+            gaps = wide[models].sub(wide[raters[0]], axis=0).abs()
             yield {
-                "name": qualified(spoken(str(question)), condition),
-                "raters": [*map(view.name, raters)],
-                "rows": _plain(
-                    wide.reindex(index=sentences, columns=raters).astype(float).round(2)
-                ),
+                "name": qualified(spoken(question), condition),
+                "question": spoken(question),
+                "raters": [*map(own.name, raters)],
+                "gaps": [*map(own.name, models)],
+                "rows": _plain(pd.concat([wide, gaps], axis=1).round(2)),
             }
 
 

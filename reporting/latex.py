@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from lake.settings import file_name
 from reporting import scorecard
 from reporting.answers import significant
 from reporting.formulas import Cell, formulas, terms_of
@@ -27,6 +28,7 @@ _ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         "×": r"$\times$",
         "−": "$-$",
+        "λ": r"$\lambda$",
         "†": r"$^{\dagger}$",
     }
 )
@@ -42,6 +44,17 @@ _WHOSE: dict[tuple[str, object], str] = {
 _LOGIT = ", logit"
 _MOST_WORDS = 12
 _HEADING_WIDTH = 12
+_MOST_FLOATS = 12
+_NEEDS = "% Needs \\usepackage{booktabs}\n"
+
+
+class _Tabular(NamedTuple):
+    keys: list[str]
+    """What tells it from others of its kind."""
+    caption: str
+    header: list[str]
+    lines: list[list[str]]
+    columns: str = ""
 
 
 class _Table(NamedTuple):
@@ -57,6 +70,8 @@ class _Table(NamedTuple):
     order: Sequence[str] = ()
     """Of the columns, if not the usual one."""
     no_value: str = "some have no score"
+    error: str = "null"
+    """Its standard error. Without one, a value has its interval, if the source has any."""
     digits: int = 2
     rater: str = "rater"
     doubt: str = "unhealthy ratings"
@@ -67,21 +82,36 @@ def escape(text: object) -> str:
 
 
 def latex_files(results: Results) -> Iterator[tuple[str, bytes]]:
+    """A file for each table, and one for each kind of table that inputs them all."""
     listed = tomllib.loads(Path(__file__).with_name("latex_tables.toml").read_text("utf-8"))
-    found = {name: list(_by_rater(results, _Table(**table))) for name, table in listed.items()}
-    found |= {"words": list(_words(results)), "formulas": list(_formulas(results))}
-    found["scorecard"] = list(_scorecard(results))
-    for name, tables in found.items():
-        if tables:
-            yield f"{name}.tex", "\n".join(["% Needs \\usepackage{booktabs}", *tables]).encode()
+    found = {name: _by_rater(results, _Table(**table)) for name, table in listed.items()}
+    found |= {"words": _words(results), "formulas": _formulas(results)}
+    for kind, tables in (found | {"scorecard": _scorecard(results)}).items():
+        inputs = []
+        for place, table in enumerate(tables):
+            name = "-".join([kind, *map(file_name, table.keys)]).replace("_", "-")
+            name = name if len(name) < 200 else f"{name[:180]}-{place}"
+            name += f"-{place}" * (name in inputs or name == kind)
+            inputs.append(name)
+            yield f"{name}.tex", _tabular(table, name).encode()
+        if inputs:
+            yield f"{kind}.tex", "".join(_inputs(inputs)).encode()
 
 
-def _by_rater(results: Results, table: _Table) -> Iterator[str]:
+def _inputs(names: list[str]) -> Iterator[str]:
+    yield _NEEDS
+    for number, name in enumerate(names, 1):
+        yield rf"\input{{\ifx\CurrentFilePath\empty\else\CurrentFilePath/\fi {name}}}" + "\n"
+        if number % _MOST_FLOATS == 0:
+            yield "\\clearpage\n"
+
+
+def _by_rater(results: Results, table: _Table) -> Iterator[_Tabular]:
     keys = ["dataset", *table.one_for_each]
     rows = results.read(f"""
         select
             *, {table.rater} as name, {table.column} as heading, {table.value} as value,
-            ({table.starred})::boolean as starred
+            ({table.starred})::boolean as starred, ({table.error})::float as error
         from report.{table.source}
         where {table.rows} and study = %(study)s
     """)
@@ -100,14 +130,15 @@ def _by_rater(results: Results, table: _Table) -> Iterator[str]:
         which = "; ".join(f"{spoken(k)}: {v}" for k, v in zip(keys, said, strict=True))
         for condition in results.whole(some["condition"]):
             own = where(some, condition=results.parts(condition))
-            yield _one(results, table, own, which + _of(condition))
+            named = [*map(str, values), *filter(None, [condition])]
+            yield _one(results, table, own, which + _of(condition))._replace(keys=named)
 
 
 def _of(condition: str) -> str:
     return f"; condition: {condition}" * bool(condition)
 
 
-def _one(results: Results, table: _Table, rows: pd.DataFrame, which: str) -> str:
+def _one(results: Results, table: _Table, rows: pd.DataFrame, which: str) -> _Tabular:
     places = {name: place for place, name in enumerate(table.order or _ORDER)}
     headings = sorted(set(rows["heading"]), key=lambda name: (places.get(name, 99), name))
     lines = []
@@ -118,8 +149,10 @@ def _one(results: Results, table: _Table, rows: pd.DataFrame, which: str) -> str
             cells = [_cell(own.get(heading), table.digits) for heading in headings]
             name = escape("People" if rater == "human" else spoken_rater(rater))
             lines.append([name, sizes if any(counts) else "", *cells])
+            if any(below := [_spread(own.get(heading), table.digits) for heading in headings]):
+                lines.append(["", "", *below])
     caption = " ".join([escape(f"{table.caption} ({which})."), *_notes(rows, headings, table)])
-    return _tabular(caption, ["", "$n$", *map(_heading, headings)], lines)
+    return _Tabular([], caption, ["", "$n$", *map(_heading, headings)], lines)
 
 
 def _heading(name: str) -> str:
@@ -145,6 +178,10 @@ def _notes(rows: pd.DataFrame, headings: list[str], table: _Table) -> Iterator[s
         yield "Results that rest on fewer factors are the same in the tables of the others' levels."
     if any(heading.endswith(_LOGIT) for heading in headings):
         yield "Logit: the same product in an ordered logit of the ratings, in log-odds."
+    if rows["error"].notna().any():
+        yield "Standard errors are in parentheses."
+    elif "ci_low" in rows and rows["ci_low"].notna().any():
+        yield r"Brackets hold 95\% intervals."
     if rows["starred"].notna().any():
         yield table.stars_mean
     if rows[rows["status"] == "ok"]["health"].notna().any():
@@ -160,7 +197,16 @@ def _cell(row: dict[Any, Any] | None, digits: int) -> str:
     return f"${row['value']:z.{digits}f}$" + (f"\\rlap{{$^{{{marks}}}$}}" if marks else "")
 
 
-def _words(results: Results) -> Iterator[str]:
+def _spread(row: dict[Any, Any] | None, digits: int) -> str:
+    if row is None or row["status"] != "ok":
+        return ""
+    if pd.notna(row["error"]):
+        return f"(${row['error']:.{digits}f}$)"
+    low, high = row.get("ci_low"), row.get("ci_high")
+    return rf"{{\footnotesize $[{low:z.{digits}f}, {high:z.{digits}f}]$}}" if pd.notna(low) else ""
+
+
+def _words(results: Results) -> Iterator[_Tabular]:
     terms = results.table(
         "explanation_terms", rater="(all models)", generic_type="all", status="ok"
     )
@@ -180,10 +226,12 @@ def _words(results: Results) -> Iterator[str]:
         if others := results.in_order(tested - passed):
             caption += f" None passes under {several(others)}."
         caption += "".join(f" Caution: {text}." for text in rows["health"].dropna().unique())
-        yield _tabular(escape(caption), ["Rejection", "$z$", "Acceptance", "$z$"], lines, "lrlr")
+        keys = [str(key) for key in (dataset, condition) if key]
+        header = ["Rejection", "$z$", "Acceptance", "$z$"]
+        yield _Tabular(keys, escape(caption), header, lines, "lrlr")
 
 
-def _formulas(results: Results) -> Iterator[str]:
+def _formulas(results: Results) -> Iterator[_Tabular]:
     for formula in formulas(results):
         for dataset in sorted(results.table("datasets")["dataset"]):
             grids, notes = terms_of(View(results, dataset), formula)
@@ -195,10 +243,11 @@ def _formulas(results: Results) -> Iterator[str]:
                 lines = [[escape(t), *map(_with_error, cells)] for t, cells in grid.terms.items()]
                 lines.append(["Rows", *map(str, grid.sizes)])
                 header = ["", *map(_stacked, grid.raters)]
-                yield _tabular(escape(" ".join([caption, *notes])), header, lines)
+                said = escape(" ".join([caption, *notes]))
+                yield _Tabular([dataset, formula.name], said, header, lines)
 
 
-def _scorecard(results: Results) -> Iterator[str]:
+def _scorecard(results: Results) -> Iterator[_Tabular]:
     if not (cards := scorecard.cards(results)):
         return
     lines = []
@@ -211,7 +260,7 @@ def _scorecard(results: Results) -> Iterator[str]:
                     number = f"${score}$" if score.estimate != "–" else "--"
                     lines.append([*map(escape, (first, name + remark)), number, score.verdict])
     caption = escape(f"Effects with 95% intervals. {scorecard.KEY}")
-    yield _tabular(caption, ["Finding", "Rater", "Effect", "Verdict"], lines, "llrl")
+    yield _Tabular(["all"], caption, ["Finding", "Rater", "Effect", "Verdict"], lines, "llrl")
 
 
 def _with_error(cell: Cell) -> str:
@@ -222,13 +271,15 @@ def _with_error(cell: Cell) -> str:
     return f"${cell.estimate}{raised}${error}"
 
 
-def _tabular(caption: str, header: list[str], lines: list[list[str]], columns: str = "") -> str:
+def _tabular(table: _Tabular, name: str) -> str:
+    _, caption, header, lines, columns = table
     head, *body = (" & ".join(cells) + r" \\" for cells in [header, *lines])
-    return "\n".join(
+    return _NEEDS + "\n".join(
         [
             r"\begin{table}[htbp]",
             r"\centering\small",
             f"\\caption{{{caption}}}",
+            f"\\label{{tab:{name}}}",
             f"\\begin{{tabular}}{{{columns or 'l' + 'r' * (len(header) - 1)}}}",
             *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
             r"\end{tabular}",

@@ -1,19 +1,15 @@
 """A methods paragraph: what was run, on what, and whom to cite."""
 
-import json
+import hashlib
 from collections.abc import Iterator
 
-from reporting import design, participants, scorecard
+from reporting import design, models, participants, scorecard
 from reporting.formulas import formulas
 from reporting.results import Results
 from reporting.sections import Section, Sections, in_order
-from reporting.views import listed
+from reporting.views import FACTORS, counted, listed
 
-_ASKING = (
-    "Each question was {} answered greedily unless the model reasons or is given a "
-    "temperature. The written rating is the number in the reply, and the expected rating the mean "
-    "of the answer distribution."
-)
+_PHRASES = ["sentence", "category", "feature", "comparison"]
 _SPEAKER = (
     "The speaker model of Tessler and Goodman (2019), simplified, was fitted by least squares to "
     "the properties that have three kinds or more, and compared with the rule on held-out ones."
@@ -21,8 +17,8 @@ _SPEAKER = (
 _FORMULAS = (
     "Formulas are not z-scored: they keep their variables' units, with treatment coding. A row is "
     "a model's rating of an item in a condition, or a person's answer; people's means stand in "
-    "where there are no participants, or where raters are compared. Random terms that the rows "
-    "cannot support were left out or replaced by clustered errors (report.variance_components)."
+    "where there are no participants, or where raters are compared. Any random term that the rows "
+    "could not support was left out or replaced by clustered errors (report.variance_components)."
 )
 _FITTING = {
     "gaussian": "Linear fits with random terms use REML, and t tests with Satterthwaite's degrees "
@@ -34,16 +30,27 @@ _FITTING = {
 
 
 def paragraph(results: Results, sections: Sections = None) -> str:
-    return " ".join(_sentences(results, sections))
+    return " ".join(paragraphs(results, sections).values())
 
 
-def _sentences(results: Results, sections: Sections) -> Iterator[str]:
+def paragraphs(results: Results, sections: Sections = None) -> dict[str, str]:
+    """By their run-in headings."""
+    parts = {
+        "Items and participants": _materials(results),
+        "Models": models.sentences(results),
+        "Procedure": _procedure(results),
+        "Analysis": _analysis(results, sections),
+    }
+    return {title: text for title, said in parts.items() if (text := " ".join(filter(None, said)))}
+
+
+def _materials(results: Results) -> Iterator[str]:
     for row in results.table("datasets").sort_values("dataset").to_dict("records"):
-        used, left = row["n_ok"] + row["n_repaired"], row["n_rejected"]
+        used, left, name = row["n_ok"] + row["n_repaired"], row["n_rejected"], row["dataset"]
         yield (
-            f"The data set {row['dataset']} has {used:,} items"
-            + f", after {left:,} were rejected" * bool(left)
-            + "."
+            f"The data set {name} has {counted(used, 'item')}"
+            + f", after {left:,} {'were' if left > 1 else 'was'} rejected" * bool(left)
+            + f" (SHA-256 {_hash_of_items(results, name)})."
         )
         if row.get("language", "en") != "en":
             credit = row["language_credit"]
@@ -52,68 +59,85 @@ def _sentences(results: Results, sections: Sections) -> Iterator[str]:
                 if isinstance(credit, str)
                 else ", and it was asked only the study's own questions."
             )
-        rejected = results.table("items", dataset=row["dataset"], status="rejected")["sentence"]
-        kept = results.table("ratings", dataset=row["dataset"], sentence=list(rejected))
+        rejected = results.table("items", dataset=name, status="rejected")["sentence"]
+        kept = results.table("ratings", dataset=name, sentence=list(rejected))
         if count := kept.dropna(subset="rating")["sentence"].nunique():
-            yield f"People's ratings of {count:,} rejected item(s) count in their own results."
-        yield from participants.sentences(results, row["dataset"])
-    has_system = any(prompt["system"] for prompt in design.prompts(results))
-    extras = {m["name"]: m.get("extra", {}) for m in results.settings.get("models", [])}
-    templates = {m["name"]: m.get("template") for m in results.settings.get("models", [])}
-    models = results.table("raters").astype(object).fillna("").set_index("rater")
-    for rater in results.raters[1:]:
-        model = models.loc[rater]
-        if model["status"] == "not available":
-            yield f"{rater} could not be run."
-        elif model["backend"] == "local":
-            yield f"{rater} is {model['model']}, revision {model['revision']}, in {model['dtype']}."
-            if template := templates.get(rater):
-                yield (
-                    "It continued the text "
-                    f"{json.dumps(template.rstrip(' '), ensure_ascii=False)} after its start "
-                    "token, in place of a chat, and its answer was read to the end of the line."
-                    + " A system message was part of that text."
-                    * has_system
-                )
-        else:
-            served = model["served_models"] or "an unknown version"
-            temperature = extras.get(rater, {}).get("temperature")
-            sampled = f", at a temperature of {temperature}" if temperature else ""
-            yield f"{rater} is {model['revision']}, served as {served}{sampled}."
+            some = counted(count, "rejected item")
+            yield f"People's ratings of {some} count in their own results."
+        yield from participants.sentences(results, name)
+    for name in results.apart:
+        count = len(results.table("items", dataset=name, status=["ok", "repaired"]))
+        yield f"{name} has {counted(count, 'item')} (SHA-256 {_hash_of_items(results, name)})."
+
+
+def _hash_of_items(results: Results, dataset: str) -> str:
+    items = results.table("items", dataset=dataset, status=["ok", "repaired"])
+    cells = items.sort_values("item_number")[_PHRASES].astype(object).fillna("").to_numpy()
+    return hashlib.sha256("".join("\t".join(row) + "\n" for row in cells).encode()).hexdigest()[:16]
+
+
+def _procedure(results: Results) -> Iterator[str]:
     if len(asked := results.table("asked_questions", purpose="rating")):
-        in_chat = "asked on its own, after its system message if it has one, and"
-        yield _ASKING.format(in_chat if has_system else "one user message,")
+        has_system = any(prompt["system"] for prompt in design.prompts(results))
+        yield "Each question was " + (
+            "asked on its own, after its system message if it has one."
+            if has_system
+            else "one user message."
+        )
+        yield from models.measures(results)
+        if others := sorted(set(results.table("wordings")["wording"]) - {results.wording}):
+            yield (
+                f"The results are those of the wording “{results.wording}”. The models were also "
+                f"asked in the wording{'s' * (len(others) > 1)} {listed(others)}."
+            )
+        if (limit := results.settings.get("limit")) and not results.settings.get("findings"):
+            yield f"Models were asked about only the first {counted(limit, 'item')} of a data set."
     yield from design.sentences(results)
     worded = asked.reindex(columns=["question", "answers"]).dropna().drop_duplicates()
     for question, answers in sorted(worded.itertuples(index=False)):
         yield f"The question {question} was answered in words, which count as numbers: {answers}."
-    for section in shown(results, sections):
+
+
+def _analysis(results: Results, sections: Sections) -> Iterator[str]:
+    for section in _done(results, sections):
         own = results.settings.get(section.name, {})
         values = {k: listed([*map(str, v)]) if isinstance(v, list) else v for k, v in own.items()}
-        evidence = f"select 1 from report.{section.evidence} and study = %(study)s limit 1"
-        if len(results.read(evidence)):
-            yield section.method.format(**values)
-            yield from section.remarks(results)
-    if len(results.table("speaker_fits")):
+        yield section.method.format(**values)
+        yield from section.remarks(results)
+    if len(results.table("speaker_fits", status="ok")):
         yield _SPEAKER
     yield from scorecard.sentences(results)
-    for formula in formulas(results):
+    fitted = set(results.table("regression_terms", status="ok")["analysis"])
+    for formula in (done := [each for each in formulas(results) if each.name in fitted]):
         yield f"The regression {formula.name} is {formula.text} ({formula.model})."
-    if families := dict.fromkeys(formula.family for formula in formulas(results)):
+    if families := dict.fromkeys(formula.family for formula in done):
         yield from [_FORMULAS, *(_FITTING[family] for family in families)]
-    versions = results.publication["versions"]
-    used = ["genlake", "transformers", "statsmodels", *["mixedlm"] * bool(families)]
-    names = [f"{name} {versions[name]}" for name in used if name in versions]
+    versions, is_local = results.publication["versions"], results.table("raters", backend="local")
+    used = {"genlake": 1, "transformers": len(is_local), "statsmodels": fitted, "mixedlm": families}
+    names = [f"{name} {versions[name]}" for name in used if used[name] and name in versions]
     yield f"All was computed with {listed(names) or 'genlake'}."
 
 
 def shown(results: Results, sections: Sections = None) -> list[Section]:
+    """Those of the experiments that some rater took part in."""
     named = results.settings.get("experiments", []) if len(results.table("datasets")) else []
     return [
         section.as_asked(results)
         for section in in_order(sections)
-        if section.name in named or (section.also_with and len(results.table(section.also_with)))
+        if (
+            section.name in named
+            and _has_rows(results, f"{section.evidence.split()[0]} where true")
+        )
+        or (section.also_with and len(results.table(section.also_with)))
     ]
+
+
+def _done(results: Results, sections: Sections) -> list[Section]:
+    return [section for section in shown(results, sections) if _has_rows(results, section.evidence)]
+
+
+def _has_rows(results: Results, which: str) -> bool:
+    return bool(len(results.read(f"select 1 from report.{which} and study = %(study)s limit 1")))
 
 
 def experiments(results: Results) -> list[str]:
@@ -121,6 +145,8 @@ def experiments(results: Results) -> list[str]:
 
 
 def citations(results: Results, sections: Sections = None) -> list[str]:
-    papers = [section.citation for section in shown(results, sections)]
+    of_the_paper = set(results.table("ratings")["question"]) & {"acceptability", *FACTORS}
+    done = (each for each in _done(results, sections) if of_the_paper or each.name != "ratings")
+    papers = [section.citation for section in done]
     papers += filter(None, (f.get("citation") for f in results.settings.get("findings", [])))
     return list(dict.fromkeys([*papers, *results.table("datasets")["citation"].dropna()]))

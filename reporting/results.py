@@ -1,11 +1,13 @@
 """One study's published results, as they all stood at one moment."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import psycopg
 from sqlalchemy import Engine
@@ -24,6 +26,10 @@ _CONDITIONS = """
     group by condition, conditions
     order by (select count(*) from jsonb_object_keys(conditions)), max(position), condition
 """
+_SCALES = """
+    select question, min(scale_low), max(scale_high) from marts.judgments
+    where study = %(study)s group by question order by question
+"""
 
 
 @dataclass
@@ -32,11 +38,12 @@ class Results:
     study: str
     publication: dict[str, Any]
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    noted: dict[str, pd.DataFrame] | None = None
+    """While it is set, each read is noted here, as the JSON that `again` takes."""
 
     def read(self, statement: str, **values: object) -> pd.DataFrame:
         """In `statement`, %(study)s is the study's name."""
-        cursor = self.db.execute(statement.encode(), {"study": self.study, **values})
-        return pd.DataFrame(cursor.fetchall(), columns=[c.name for c in cursor.description or []])
+        return self._note("read", statement, values, self._fetch(statement, values))
 
     def table(self, name: str, **equal: object) -> pd.DataFrame:
         """The rows of a table of `report`, in the main wording and in every condition.
@@ -44,7 +51,8 @@ class Results:
         A data set that only serves findings is left out, unless it is named.
         """
         if name not in self._tables:
-            rows = self.read(f"select * from report.{name} where study = %(study)s")
+            whole = name if "." in name else f"report.{name}"
+            rows = self._fetch(f"select * from {whole} where study = %(study)s", {})
             if "wording" in rows and name not in _IN_EVERY_WORDING:
                 rows = rows[rows["wording"] == self.wording]
             self._tables[name] = rows
@@ -52,8 +60,27 @@ class Results:
             self._tables[name] = self._tables[name].assign(condition="")
         rows = where(self._tables[name], **equal)
         if self.apart and "dataset" in rows and "dataset" not in equal:
-            return rows[~rows["dataset"].isin(self.apart)]
+            rows = rows[~rows["dataset"].isin(self.apart)]
+        return self._note("table", name, equal, rows)
+
+    def again(self, noted: str) -> pd.DataFrame:
+        kind, first, named = json.loads(noted)
+        return self.table(first, **named) if kind == "table" else self.read(first, **named)
+
+    def _fetch(self, statement: str, values: dict[str, object]) -> pd.DataFrame:
+        cursor = self.db.execute(statement.encode(), {"study": self.study, **values})
+        return pd.DataFrame(cursor.fetchall(), columns=[c.name for c in cursor.description or []])
+
+    def _note(self, kind: str, first: str, named: object, rows: pd.DataFrame) -> pd.DataFrame:
+        if self.noted is not None:
+            self.noted[json.dumps([kind, first, named], default=str)] = rows
         return rows
+
+    @cached_property
+    def scales(self) -> dict[str, tuple[float, float]]:
+        """The ends of each question's."""
+        rows = self._fetch(_SCALES, {}).itertuples(index=False)
+        return {question: (low, high) for question, low, high in rows}
 
     @cached_property
     def apart(self) -> list[str]:
@@ -105,9 +132,8 @@ class Results:
 
 def where(rows: pd.DataFrame, **equal: object) -> pd.DataFrame:
     """A list stands for any of its values."""
-    for column, value in equal.items():
-        rows = rows[rows[column].isin(value if isinstance(value, list) else [value])]
-    return rows
+    kept = [rows[key].isin(v if isinstance(v, list) else [v]) for key, v in equal.items()]
+    return rows[np.logical_and.reduce(kept)] if kept else rows
 
 
 @contextmanager

@@ -1,29 +1,30 @@
 """What the report says of the speaker model."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import pandas as pd
 
-from reporting.answers import trusted
-from reporting.views import View
+from reporting.answers import ITEMS, WHOSE, Said, named, number, table, trusted
+from reporting.views import View, estimated
 
 
-def speaker(view: View) -> Iterator[str]:
-    rows, remarks = trusted(replace(view, generic_type="all").chosen("speaker_fits"))
+def speaker(view: View) -> Said:
+    rows, remarks = trusted(every := replace(view, generic_type="all").chosen("speaker_fits"))
+    low, high = (rows[f"difference_{end}"].astype(float) for end in ("low", "high"))
+    sides = {"better than": low > 0, "worse than": high < 0}
+    sides["not clearly better or worse than"] = pd.notna(low) & (low <= 0) & (high >= 0)
     yield "The speaker model sets a kind's prevalence against that of other kinds."
-    for row in rows.to_dict("records"):
-        said = f"{row['name']}: λ is {row['estimate']:.2f}"
-        if pd.notna(row["ci_low"]):
-            said += f" ({row['ci_low']:.2f} to {row['ci_high']:.2f})"
-        said += (
-            f", and it predicts {row['held_out_r2']:z.0%} of the variance on held-out properties"
-        )
-        if pd.notna(row["r2_difference"]):
-            better, worse = row["difference_low"] > 0, row["difference_high"] < 0
-            how = (
-                "more than" if better else "less than" if worse else "not clearly more or less than"
+    for how, which in sides.items():
+        if which.any():
+            yield (
+                f"For {named(rows[which])}, it predicts held-out properties {how} prevalence, cue "
+                "validity and their product do."
             )
-            said += f", which is {how} the {row['rule_held_out_r2']:z.0%} of the P × C rule"
-        yield f"{said}."
+    columns = {
+        "λ": number("estimate"),
+        "Held-out R²": number("held_out_r2", None),
+        "That of the rule": number("rule_held_out_r2", None),
+        "Difference": number("r2_difference", "difference"),
+    }
+    yield table(estimated(every), WHOSE, ITEMS | columns)
     yield from remarks

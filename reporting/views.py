@@ -1,6 +1,8 @@
 """Which of a data set's results the report shows: a measure per rater, types and conditions."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,23 +18,21 @@ FACTORS = [
     "factuality",
     "overreach",
 ]
+RULE = ("acceptability", *FACTORS[:2])
 MOST_CONDITIONS = 6
 """For which one sentence or figure is given."""
 
 _TYPES = {"feature": "feature-describing items", "is_a": "is_a items", "all": "all items"}
-_UNUSABLE = """
-    select dataset, wording, rater from marts.rater_health
-    where study = %(study)s and measure = 'written' and generic_type = 'all' and n_expected > 0
-        and problem_codes && array['nearly_constant', 'low_parse_rate']
-"""
-_NOISE = """
-    select dataset, wording, rater, measure from marts.rater_health
-    where study = %(study)s and 'agrees_with_nothing' = any(problem_codes)
-"""
+_HEALTH = ["rater", "measure", "question", "problem_codes"]
+_UNUSABLE = {"nearly_constant", "low_parse_rate"}
 
 
 class NothingToShowError(Exception):
     """The message says why."""
+
+
+class NotAskedError(NothingToShowError):
+    """The study did not set out to show it, so the report passes over it."""
 
 
 @dataclass(frozen=True)
@@ -42,28 +42,59 @@ class View:
     generic_type: str = "all"
     condition: str | None = ""
     """Its tables keep the rows filed under this or a part of it. None keeps them all."""
+    questions: tuple[str, ...] = ()
+    """Those that its result rests on, and which alone decide each model's measure. Or else all."""
 
     @property
     def items_used(self) -> str:
         return _TYPES[self.generic_type]
 
+    def on(self, *questions: str) -> "View":
+        return replace(self, questions=questions)
+
+    @cached_property
+    def asked(self) -> dict[bool, set[str]]:
+        """The questions of this data set, by whether people or models were asked them."""
+        rows = self.results.table("ratings", dataset=self.dataset, measure="written")
+        is_people = rows["rater"] == "human"
+        return {kind: set(rows["question"][is_people == kind]) for kind in (True, False)}
+
+    @property
+    def is_asked(self) -> bool:
+        return any(some >= set(self.questions) for some in self.asked.values())
+
     @cached_property
     def measures(self) -> dict[str, str]:
-        """Written ratings, as in the paper, or expected ones if those are unusable anywhere."""
-        poor = self.results.read(_UNUSABLE)
-        expected = set(where(poor, dataset=self.dataset, wording=self.results.wording)["rater"])
-        return {r: "expected" if r in expected else "written" for r in self.results.raters}
+        """Written ratings, unless some are unusable and expected ones can stand in."""
+        place = {"dataset": self.dataset, "generic_type": "all"}
+        rows = self.in_condition(self.results.table("marts.rater_health", **place))
+        found: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for rater, measure, question, codes in rows[_HEALTH].to_numpy():
+            if question in self.questions or not self.questions:
+                found[rater, measure].update(codes)
+
+        def measure_of(rater: str) -> str:
+            written, expected = found[rater, "written"], found[rater, "expected"]
+            too_few = "few_expected_ratings" in expected and "nearly_constant" not in written
+            serves = not (too_few or "no_expected_ratings" in expected)
+            return "expected" if written & _UNUSABLE and serves else "written"
+
+        return {rater: measure_of(rater) for rater in self.results.raters}
 
     @cached_property
     def noise(self) -> list[str]:
         """The raters whose ratings, on their chosen measure, agree with nothing."""
-        rows = where(self.results.read(_NOISE), dataset=self.dataset, wording=self.results.wording)
-        return list(rows[rows["measure"] == rows["rater"].map(self.measures)]["rater"].unique())
+        rows = self.results.table("marts.rater_health", dataset=self.dataset)[_HEALTH].to_numpy()
+        found = {
+            (who, measure) for who, measure, _, codes in rows if "agrees_with_nothing" in codes
+        }
+        return [rater for rater, measure in self.measures.items() if (rater, measure) in found]
 
     @cached_property
     def ratings(self) -> pd.DataFrame:
         """Each rater's, on its chosen measure and in the main wording."""
-        rows = self.in_condition(self.results.table("ratings", dataset=self.dataset))
+        some = {"question": list(self.questions)} if self.questions else {}
+        rows = self.in_condition(self.results.table("ratings", dataset=self.dataset, **some))
         main = self.results.table("wordings", is_main=True).set_index("question")["asked_wording"]
         worded = (rows["wording"] == rows["question"].map(main)) | (rows["rater"] == "human")
         return rows[worded & (rows["measure"] == rows["rater"].map(self.measures))]
@@ -93,12 +124,16 @@ class View:
         rows = self.table(name, **equal)
         rows = where(rows, predictors_from="own") if "predictors_from" in rows else rows
         rows = rows[rows["measure"] == rows["rater"].map(self.measures)]
+        if self.questions:  # an earlier release has rows for raters who were never asked them
+            kinds = [kind for kind, some in self.asked.items() if some >= set(self.questions)]
+            rows = rows[(rows["rater"] == "human").isin(kinds)]
         return rows.assign(name=rows["rater"].map(self.name))
 
     def by_type(self) -> list["View"]:
         """The paper's two types, as far as anything can be fitted on them, or else all items."""
         views = [replace(self, generic_type=name) for name in ("feature", "is_a")]
-        fits = (replace(v, condition=None).chosen("regression_fits", status="ok") for v in views)
+        every = (replace(view, condition=None, questions=RULE) for view in views)
+        fits = (view.chosen("regression_fits", analysis="baseline", status="ok") for view in every)
         fitted = [view for view, rows in zip(views, fits, strict=True) if len(rows)]
         typed = self.table("items", status=["ok", "repaired"])["generic_type"].notna()
         return fitted if fitted and typed.mean() > 0.5 else [self]
@@ -117,18 +152,27 @@ class View:
 
 def estimated(rows: pd.DataFrame) -> pd.DataFrame:
     found = where(rows, status="ok")
+    if rows.empty:
+        raise NotAskedError("there are no ratings for it")
     if found.empty:
-        raise NothingToShowError("; ".join(reasons(rows)) or "there are no ratings for it")
+        said = (status + f" (for {names})" * bool(names) for names, status in _failures(rows))
+        raise NothingToShowError("; ".join(said))
     return found
 
 
 def reasons(rows: pd.DataFrame) -> list[str]:
     """Why some rows could not be estimated, and whose they are."""
-    failed = rows[rows["status"] != "ok"]
-    return [
-        f"{listed(list(dict.fromkeys(map(spoken_rater, some['rater']))))}: {status}"
-        for status, some in failed.groupby("status")
-    ]
+    return [f"{names}: " * bool(names) + status for names, status in _failures(rows)]
+
+
+def _failures(rows: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    for status, some in rows[rows["status"] != "ok"].groupby("status"):
+        names = [spoken_rater(name) for name in some["rater"].unique() if name != "(all models)"]
+        yield listed(names), str(status)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + "s" * int(number != 1)
 
 
 def listed(words: list[str]) -> str:

@@ -1,34 +1,57 @@
 import os
 import re
+import subprocess
+import sys
+import tomllib
 from pathlib import Path
 
+import jsonschema
 import pytest
+import yaml
 
 from flows.run import run_study
-from flows.study import Study, experiment_tables
-from flows.study.findings import FindingSection
-from flows.study.models import ModelSection
-from flows.study.regressions import RegressionSection
-from flows.study.sections import DatasetSection, QuestionSection
+from flows.study.schema import study_schema
 from flows.study_file import find_study, read_study
+from tests.generated import GENERATED
 from tests.schema_page import schema_page
 
 ROOT = Path(__file__).parents[1]
-SECTIONS = [DatasetSection, ModelSection, QuestionSection, RegressionSection, FindingSection]
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-def test_the_manual_lists_exactly_the_keys_of_a_study_file():
-    page = (ROOT / "docs/study-files.md").read_text()
-    tables = re.findall(r"\| Key \|.*?\n\n", page + "\n", re.DOTALL)
-    own = experiment_tables().model_fields
-    sections = [*SECTIONS, *(field.annotation for field in own.values())]
-    keys = [Study.model_fields | own, *(section.model_fields for section in sections)]
-    for table, wanted in zip(tables, keys, strict=True):
-        assert re.findall(r"^\| `(\w+)`", table, re.MULTILINE) == list(wanted)
+@pytest.mark.parametrize("name", GENERATED)
+def test_a_generated_file_is_current(name):
+    if os.environ.get("GENLAKE_WRITE_SCHEMA"):
+        (ROOT / name).write_text(GENERATED[name]())
+    assert (ROOT / name).read_text() == GENERATED[name](), "run `make schema`"
+
+
+def test_the_json_schema_takes_every_study_and_refuses_mistakes():
+    checker = jsonschema.Draft202012Validator(study_schema())
+    texts = [path.read_text() for path in ROOT.glob("studies/**/*.toml")]
+    pages = ["README.md", "docs/tutorial.md", "docs/designs.md"]
+    texts += [text for page in pages for text in blocks(page, "toml") if text.startswith("name")]
+    for text in texts:
+        checker.validate(tomllib.loads(text))
+    sound = tomllib.loads((ROOT / "studies/quick.toml").read_text())
+    for mistake in ({"modles": []}, {"steering": {"items": 0}}, {"experiments": ["rating"]}):
+        assert not checker.is_valid(sound | mistake)
+
+
+def test_every_mart_declares_and_tests_its_grain():
+    for sql in ROOT.glob("dbt/models/marts/**/*.sql"):
+        [model] = yaml.safe_load(sql.with_suffix(".yml").read_text())["models"]
+        assert "one row per" in model["description"].lower(), sql.name
+        assert any({"grain", "result_grain"} & set(test) for test in model["data_tests"]), sql.name
+
+
+def test_the_site_builds_strictly(tmp_path):
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert not done.returncode, done.stderr
 
 
 @pytest.mark.usefixtures("prefect_api")

@@ -19,7 +19,7 @@ from flows.runtime.machine import processor
 from flows.study.models import ModelSection
 from inference import checkpoints, costs, devices
 from inference.answer_sets import AnswerSet, answer_set
-from inference.capacity import reply_rows
+from inference.capacity import default_cpu_tokens, reply_rows
 from inference.checkpoints import Checkpoint
 from inference.errors import ModelError
 from inference.judgments import Judgment
@@ -91,7 +91,11 @@ def _at_version(
                 yield Prompt(rater.id, whole, len(ids), *scale, decoding, MEASURE_VERSION, words)
 
     quote = partial(_quote, lake, rater, checkpoint, text, device)
-    tokens = section.batch_tokens or devices.default_batch_tokens(device)
+    usual = devices.default_batch_tokens(device)
+    is_capped = device == "cpu" and not text.is_masked
+    tokens = section.batch_tokens or (
+        default_cpu_tokens(text.config, usual) if is_capped else usual
+    )
     rest = (
         partial(_effort, tokens),
         text,
@@ -159,7 +163,7 @@ def _answer(job: Job, purposes: Sequence[str]) -> None:
         first = job.read(read_missing, list(sizes)[:1])
         if first and first[0].decoding.get("reasons_first"):
             # Replies take over each other's rows, so a batch holds several times as many.
-            turns = 4 if job.study.model(job.rater).batch_tokens else 32
+            turns = 4 if job.pool or job.study.model(job.rater).batch_tokens else 16
             run_batches(job, explain_batch, [sizes], "prompts", turns)
         else:
             run_batches(job, rate_batch, [sizes], "prompts")

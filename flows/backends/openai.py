@@ -76,7 +76,7 @@ def _decoding(section: ModelSection, explains: int | None) -> dict[str, Any]:
     decoding["max_reply_tokens"] = explains or section.reply_tokens
     if explains:
         return decoding
-    decoding["top_logprobs"] = section.top_logprobs
+    decoding["top_logprobs"] = section.listed_tokens
     return decoding | {"walk": True} if section.walk else decoding
 
 

@@ -34,7 +34,7 @@ class Sender:
     def __init__(self, job: Job) -> None:
         self._job, self._section = job, (section := job.study.model(job.rater))
         options = section.model_dump(include=set(HostedModel.__annotations__))
-        options["prices"] = section.token_prices
+        options |= {"prices": section.token_prices, "top_logprobs": section.listed_tokens}
         self._model = HostedModel(key=section.key(), **options)
         self._rater = HostedRater(
             self._model,

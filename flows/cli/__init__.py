@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from flows.cli import db, items, life, results, runs, surveys
+from flows.cli import db, dbt, items, life, results, runs, surveys
 from flows.runtime.logs import start_logging
 from lake.errors import UserError
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (runs, results, life, surveys):
+for group in (runs, results, life, surveys, dbt):
     app.add_typer(group.app)
 for name, group in {"items": items, "db": db}.items():
     app.add_typer(group.app, name=name)

@@ -45,6 +45,29 @@ def url(
 
 
 @app.command()
+def grant(schema: Annotated[str, typer.Argument(help="A schema that you have made.")]) -> None:
+    """Let `genlake sql` and BI tools read a schema of your own."""
+    from lake.reader import share_schema
+
+    share_schema(the_lake(), schema)
+    print(f"The read-only role may now read the schema {schema}")
+
+
+@app.command()
+def dashboard(
+    file: Annotated[Path, typer.Argument(help="The .zip file to write.")], force: Force = False
+) -> None:
+    """Write a dashboard of this lake for Apache Superset to import. It holds no password."""
+    from lake.database import libpq_url
+    from lake.reader import open_reader
+    from reporting.superset import write_dashboard
+
+    lake = the_lake()
+    write_dashboard(libpq_url(open_reader(lake.engine, lake)), file, force=force)
+    print(f"Import {file} under Dashboards. `genlake db url --readonly` has the password")
+
+
+@app.command()
 def backup(
     file: Annotated[Path, typer.Argument(help="The file to write.")], force: Force = False
 ) -> None:

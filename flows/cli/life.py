@@ -89,3 +89,13 @@ def unpack(file: Annotated[Path, typer.Argument(help="From `genlake pack`.")], o
     study, added = unpack(lake, file, out)
     command = f"genlake run {quote(str(out / 'study.toml'))}"
     print(f"{study.name} is unpacked, with {added:,} new observation(s). `{command}` publishes it")
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of study files, with which an editor checks and completes them."""
+    import json
+
+    from flows.study.schema import study_schema
+
+    print(json.dumps(study_schema(), indent=1))

@@ -48,7 +48,9 @@ def sql(
     try:
         result = queries.query(engine, query)
     except psycopg.Error as error:
-        raise UserError(f"the query failed: {error}") from None
+        is_closed = "permission denied for schema" in str(error)
+        hint = "\n`genlake db grant SCHEMA` opens a schema of your own to it" * is_closed
+        raise UserError(f"the query failed: {error}{hint}") from None
     if output == Format.table:
         write_table(result, sys.stdout)
     else:

@@ -65,6 +65,7 @@ def plan(
 ) -> None:
     """Check a study, and show its prompts, what is stored, what is missing and its tokens."""
     from flows.life.models import with_models
+    from flows.own_models import read_own_models
     from flows.plan import make_plan
     from flows.runtime.pools import shared_devices
     from flows.steps.summary import dataset_table, examples, notes, work_table
@@ -73,6 +74,7 @@ def plan(
 
     lake = the_lake()
     chosen = with_models(read_study(path := find_study(study)), models, path, limit)
+    read_own_models(path, chosen.dbt_models)
     planned = make_plan(path, shared_devices(Workers(cluster=cluster)), lake, chosen)
     planned.check_someone_takes_part()
     for example in examples(planned):

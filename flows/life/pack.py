@@ -13,6 +13,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import tomlkit
 
 from flows.datasets import Datasets, read_datasets
+from flows.own_models import read_own_models
 from flows.plan import Plan, plan_study
 from flows.study.conditions import as_written
 from flows.study.ratings import READING_KEYS
@@ -129,6 +130,14 @@ def _files(plan: Plan, given: Datasets) -> Files:
             model["id"] = f"./models/{file_name(model['name'])}"
             model.pop("revision", None)
             files |= {f"{model['id'][2:]}/{name}": file for name, file in planned.files().items()}
+    if own := read_own_models(plan.path, plan.study.dbt_models):
+        if own.digest != last_publication(plan.engine, plan.study.name)["versions"]["dbt_models"]:
+            raise UserError("dbt_models has changed since the results were published. Run it again")
+        settings["dbt_models"] = "dbt_models"
+        for name, contents in own.files.items():  # dbt knows a model by its file's name alone
+            inner = Path(name)
+            stem = inner.stem if inner.suffix == ".sql" else file_name(name)
+            files[f"dbt_models/{stem}{inner.suffix}"] = contents.decode()
     return files | {"study.toml": tomlkit.dumps({k: v for k, v in settings.items() if v != {}})}
 
 

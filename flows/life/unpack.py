@@ -26,7 +26,7 @@ MOST_FILES = 5000
 _PART = r"[\w-][\w. +-]{0,200}"
 _PLACES = re.compile(
     rf"{MANIFEST}|rows/\w+\.tsv|files/(study\.toml|data(/{_PART}){{2,3}}"
-    rf"|models/{_PART}/{_PART}\.(json|jinja|txt|model))"
+    rf"|dbt_models/{_PART}\.(sql|ya?ml|md)|models/{_PART}/{_PART}\.(json|jinja|txt|model))"
 )
 _DAMAGE = (BadZipFile, KeyError, EOFError, RuntimeError, ValueError, ValidationError, zlib.error)
 _BAD_ROWS = (psycopg.DataError, psycopg.IntegrityError, psycopg.ProgrammingError)
@@ -77,6 +77,9 @@ def _unpack(lake: Lake, file: Path, out: Path) -> tuple[Study, int]:
     for model in (model for model in study.models if model.key_variable):
         notice = "If %s is ever asked anything new, the key in %s goes to %s"
         log.info(notice, model.name, model.key_variable, model.base_url)
+    if study.dbt_models:
+        notice = "Read the files in %s before you run it: they are code, with your database rights"
+        log.warning(notice, out / study.dbt_models)
     return study, added
 
 
@@ -97,7 +100,9 @@ def _checked(pack: ZipFile) -> _Manifest:
 def _self_contained(out: Path) -> Study:
     study = read_study(out / "study.toml")
     named = [name for each in study.datasets for name in (each.path, each.ratings, each.data_dir)]
-    for name in filter(None, [*named, *(m.id for m in study.models if not m.is_hosted)]):
+    for name in filter(
+        None, [*named, study.dbt_models, *(m.id for m in study.models if not m.is_hosted)]
+    ):
         place = (out / Path(name).expanduser()).resolve()
         if not (place.is_relative_to(out.resolve()) and place.exists()):
             raise UserError(f"its study names {name}, which is not in the pack")

@@ -1,7 +1,6 @@
 """Build and test one study's marts with dbt, in a process of its own."""
 
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,8 +10,9 @@ from typing import IO, cast
 
 from sqlalchemy import Engine, text
 
-from lake import settings
-from lake.database import Lake, libpq_environment
+from flows.own_models import OwnModels
+from flows.runtime import dbt_project
+from lake.database import Lake
 from lake.errors import UserError
 from lake.locks import hold
 from lake.publish import build_schema, has_every_mart
@@ -30,51 +30,50 @@ def build_marts(lake: Lake, study: str) -> None:
 
 @contextmanager
 def building(
-    lake: Lake, study: str, early: subprocess.Popen[bytes] | None = None, unused: Sequence[str] = ()
+    lake: Lake,
+    study: str,
+    early: subprocess.Popen[bytes] | None = None,
+    unused: Sequence[str] = (),
+    own: OwnModels | None = None,
 ) -> Iterator[None]:
     """Entering starts the build, and leaving waits for it. `early` is from `start_dbt`.
 
     The models in the folders of `unused` experiments are left out.
     """
-    engine, results = lake.engine, _folder(lake) / "target" / "run_results.json"
+    engine, folder = lake.engine, _folder(lake, study, own)
+    results = folder / "target" / "run_results.json"
     with (
-        early if early and early.poll() is None else start_dbt(lake, study) as process,
+        early if early and early.poll() is None else start_dbt(lake, study, own) as process,
         hold(engine, "genlake dbt", "another study's marts to be built") as lock,
     ):
         results.unlink(missing_ok=True)
         lock.execute(text(f"drop schema if exists {_SCHEMA}, {build_schema(study)} cascade"))
-        # A lake's first build makes every mart, so that any query works.
-        skipped = unused if has_every_mart(driver(lock)) else ()
+        # A lake's first build makes every mart, so that any query works, and so does any `ref`.
+        skipped = unused if has_every_mart(driver(lock)) and not own else ()
         options = " ".join(f"--exclude=genlake.*.{name}.*" for name in skipped)
         cast("IO[bytes]", process.stdin).write(f"{options}\n".encode())
         yield
         output = b"".join(process.stdout or ()).decode(errors="replace")
         if process.wait():  # before its standard input is closed
-            details = _failed_tests(engine, results) or output.strip()
+            said = dbt_project.with_own_paths(output.strip(), own)
+            rows = _failed_tests(engine, results)
+            details = f"{said}\n{rows}".strip() if own else rows or said
             lock.execute(text(f"drop schema if exists {_SCHEMA} cascade"))
             raise UserError(
                 f"dbt failed, so the earlier results of {study} stand. Its log is "
-                f"{_folder(lake) / 'dbt.log'}\n{details}"
+                f"{folder / 'dbt.log'}\n{details}"
             )
         lock.execute(text(f"alter schema {_SCHEMA} rename to {build_schema(study)}"))
 
 
-def _folder(lake: Lake) -> Path:
-    """One per database, as dbt parses afresh for another."""
-    return lake.folder / "dbt" / content_id(str(lake.engine.url)).hex[:16]
+def _folder(lake: Lake, study: str, own: OwnModels | None) -> Path:
+    """One per database, as dbt parses afresh for another, and for a study with its own models."""
+    return lake.folder / "dbt" / content_id(str(lake.engine.url), *[study] * bool(own)).hex[:16]
 
 
-def start_dbt(lake: Lake, study: str) -> subprocess.Popen[bytes]:
-    project, folder = settings.bundled("dbt"), _folder(lake)
-    folder.mkdir(parents=True, exist_ok=True)
-    options = {
-        "project-dir": project,
-        "profiles-dir": project,
-        "target": "lake",
-        "target-path": folder / "target",
-        "log-path": folder,
-        "log-level-file": "info",
-    }
+def start_dbt(lake: Lake, study: str, own: OwnModels | None = None) -> subprocess.Popen[bytes]:
+    folder = _folder(lake, study, own)
+    options = dbt_project.options(folder, own) | {"target": "lake", "log-level-file": "info"}
     arguments = [f"--{name}={value}" for name, value in options.items()]
     return subprocess.Popen(
         [
@@ -87,26 +86,13 @@ def start_dbt(lake: Lake, study: str) -> subprocess.Popen[bytes]:
             *arguments,
         ],
         bufsize=0,
-        env=_environment(lake.engine, study),
+        env=dbt_project.environment(lake.engine, study, _SCHEMA),
         cwd=folder,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
     )
-
-
-def _environment(engine: Engine, study: str) -> dict[str, str]:
-    libpq = libpq_environment(engine)
-    libpq["DBT_ENV_SECRET_PASSWORD"] = libpq["PGPASSWORD"]  # dbt keeps it out of its logs
-    # The user's settings for their own dbt projects, such as a selection, are not meant for ours.
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("DBT_") or name == "DBT_SEND_ANONYMOUS_USAGE_STATS"
-    }
-    own = {"GENLAKE_DBT_STUDY": study, "GENLAKE_DBT_SCHEMA": _SCHEMA}
-    return inherited | libpq | own
 
 
 def _failed_tests(engine: Engine, results: Path) -> str:

@@ -45,7 +45,7 @@ def study_flow(
         _task(plan, run_id, notice, publish_findings, plan.engine, study, run_id)
     finally:
         drop_build(plan.engine, study.name)
-    _task(plan, run_id, "Writing the report", _report, plan, True)
+    _task(plan, run_id, "Writing the report", _report, plan)
     if failures:
         raise UnfinishedError(study.name, failures)
 
@@ -53,12 +53,12 @@ def study_flow(
 def regressions_flow(plan: Plan, run_id: int, old: list[str]) -> None:
     notice = "Only the regressions have changed, so the rest of the results stand"
     _task(plan, run_id, notice, refit, plan.engine, plan.study, run_id, old)
-    _task(plan, run_id, "Writing the report", _report, plan, False)
+    _task(plan, run_id, "Writing the report", _report, plan)
 
 
-def _report(plan: Plan, redraw: bool) -> None:
+def _report(plan: Plan) -> None:
     folder = settings.report_folder(plan.study.name, plan.lake.home)
-    write_report(plan.engine, plan.study.name, folder, registry.sections(), redraw=redraw)
+    write_report(plan.engine, plan.study.name, folder, registry.sections())
 
 
 def _task(plan: Plan, run_id: int, notice: str, work: Callable[..., None], *given: object) -> None:

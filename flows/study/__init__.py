@@ -23,6 +23,7 @@ from flows.study.sections import (
     Name,
     QuestionSection,
     Section,
+    Text,
     Wording,
     check_distinct,
     check_known,
@@ -60,42 +61,84 @@ def _tables(*named: tuple[str, type[Section]]) -> type[Section]:
 class Study(Section):
     model_config = ConfigDict(extra="allow")
 
-    name: Name = Field(description="The `study` column. A run replaces the results of that name.")
-    experiments: list[ExperimentName] = Field(["ratings"], min_length=1, description="What to run.")
+    name: Name = Field(
+        description="The `study` column. A run replaces the published results of that name."
+    )
+    experiments: list[ExperimentName] = Field(
+        ["ratings"],
+        min_length=1,
+        description="What to run: any of `ratings`, `explanations`, [`surprisal`, "
+        "`masked`](probabilities.md), [`steering`](steering.md) and "
+        "[`discovery`](discovery.md).",
+    )
     questions: list[str] | None = Field(
         None,
         min_length=1,
-        description="What to ask the models. The default is the seven and all custom questions.",
+        description="Which questions to ask the models. The default is the seven and all custom"
+        " questions.",
     )
     wordings: list[str] | None = Field(
         None,
         min_length=1,
-        description="The ways of asking them, the main one first. The default is the paper's, "
-        "and any of your own.",
+        description="The [wordings](methods.md#wordings) to ask them in, the main one first: "
+        "`paper`, `plain`, `formal` or your own. The default is `paper` and all of "
+        "yours.",
     )
     judge: ModelName | None = Field(
-        None, description="The name of the model that checks the items."
+        None, description="The `name` of the model that [checks the items](review.md)."
     )
-    preamble: Wording | None = Field(None, description="Goes before every question's stem.")
-    system: Wording | None = Field(
-        None, description="The system message. By default there is none."
+    preamble: Wording | None = Field(
+        None,
+        description="Text before every question's stem, with "
+        "[placeholders](designs.md#placeholders).",
     )
-    conditions: Conditions | None = Field(None, description="The factors, each with its levels.")
-    languages: Languages = Field({}, description="Your own files for languages, by code.")
+    system: Wording | None = Field(None, description="The system message, likewise.")
+    conditions: Conditions | None = Field(
+        None,
+        description="The [factors of the design](designs.md#conditions), each with its levels.",
+    )
+    languages: Languages = Field(
+        {},
+        description="By code, [your own files for languages](languages.md#a-language-of-your-own).",
+    )
     pseudo_likelihood: bool | None = Field(
-        None, description="Whether masked models score sentences, and several tokens in a row."
+        None,
+        description="Whether masked models [score sentences, and quantifiers of several "
+        "tokens](probabilities.md#pseudo-log-likelihood).",
     )
-    findings: list[FindingSection] = Field([], description="Human findings to put to the models.")
+    findings: list[FindingSection] = Field(
+        [],
+        description='[Classic findings](findings.md): `"all"`, a list of names and `.toml` '
+        "files, or `[[findings]]` tables.",
+    )
     limit: int | None = Field(
-        None, ge=1, description="Ask models about only this many items, or units, of each data set."
+        None,
+        ge=1,
+        description="Ask models about only this many items, or units, of each data set. "
+        "People's ratings of the rest still count. `--limit` sets it too. The "
+        "default is all.",
     )
     fresh_names: int | Literal[False] | None = Field(
-        None, description="The seed of the names that `rename` makes, or false to ask none of them."
+        None,
+        description="The seed of the names that `rename` makes. `false` asks none of them. The "
+        "default is 0.",
     )
-    datasets: list[DatasetSection] = Field(min_length=1, description="The items.")
-    models: list[ModelSection] = Field([], description="With none, people's ratings are analysed.")
-    custom_questions: list[QuestionSection] = Field([], description="Questions of your own.")
-    regressions: list[RegressionSection] = Field([], description="Regressions of your own.")
+    datasets: list[DatasetSection] = Field(
+        min_length=1, description="One or more `[[datasets]]`, unless `findings` bring them."
+    )
+    models: list[ModelSection] = Field(
+        [],
+        description="Any number of `[[models]]`. With none, the study analyses its human ratings.",
+    )
+    custom_questions: list[QuestionSection] = Field(
+        [], description="Any number of `[[custom_questions]]`."
+    )
+    regressions: list[RegressionSection] = Field([], description="Any number of `[[regressions]]`.")
+    dbt_models: Text | None = Field(
+        None,
+        description="A folder of [your own dbt models](dbt.md#models-of-your-own), relative to the "
+        "study file.",
+    )
     _written: Sequence[QuestionSection] = PrivateAttr(())
 
     @model_validator(mode="before")

@@ -22,26 +22,44 @@ _KEYS: dict[Statistic, dict[str, bool]] = {
 
 
 class FindingSection(Section):
-    name: Name = Field(description="Its name in the results.")
-    title: Text | None = Field(None, description="What people do, in a sentence.")
+    name: Name = Field(description="The `finding` column.")
+    title: Text | None = Field(
+        None, description="What people do, in a sentence. The default is its name."
+    )
     citation: Text | None = Field(None, description="Whom to credit.")
-    statistic: Statistic = Field(description="How the effect is computed.")
+    statistic: Statistic = Field(
+        description="[How the effect is computed](findings.md#a-finding-of-your-own): "
+        "`difference`, `correlation`, `agreement`, `asymmetry` or `speaker`."
+    )
     question: str = Field(description="The question whose ratings show it.")
-    second_question: str | None = Field(None, description="The other one, if it takes two.")
+    second_question: str | None = Field(
+        None, description="The other one, if the statistic takes two."
+    )
     between: _Levels | None = Field(
-        None, description="A factor or item column, and the two levels that are compared."
+        None,
+        description='A factor or item column, and two of its levels: `{ type = ["dangerous", '
+        '"bare"] }`.',
     )
     along: _Column | None = Field(None, description="A factor or item column of numbers.")
-    where: _Levels | None = Field(None, description="The levels that count, by factor or column.")
+    where: _Levels | None = Field(
+        None,
+        description="The levels that count: `{ percent_told = [10, 30] }`. A difference's "
+        "figure shows every level of the first. The default is all.",
+    )
     dataset: Name | None = Field(None, description="Its data set. The default is the first.")
     people: FiniteFloat | None = Field(
         None, description="People's effect, where the data set has no ratings of theirs."
     )
     effect: Text | None = Field(None, description="What the estimate is, in words.")
     axes: list[Text] | None = Field(
-        None, min_length=2, max_length=2, description="The labels of its figure's axes."
+        None,
+        min_length=2,
+        max_length=2,
+        description="The labels of its figure's two axes. The default is the variables' names.",
     )
-    departures: list[Text] = Field([], description="How a model's task differs from people's.")
+    departures: list[Text] = Field(
+        [], description="How a model's task differs from people's, a sentence each."
+    )
 
     @model_validator(mode="after")
     def _keys_of_its_statistic(self) -> Self:

@@ -54,11 +54,11 @@ class PricesSection(Section):
 class ModelSection(Section):
     name: ModelName = Field(description="The `rater` column. `human` is taken.")
     id: Text = Field(
-        description="A name on the Hugging Face Hub, a folder relative to the study file, or the "
-        "server's name for a hosted model."
+        description="A name on the Hugging Face Hub, a folder relative to the study file, or "
+        "the server's name for a hosted model."
     )
     backend: Literal["local", "openai"] = Field(
-        "local", description="`local`, or `openai` for any OpenAI-compatible server."
+        "local", description="`local`, or `openai` for a [hosted model](hosted-models.md)."
     )
     group: Name | None = Field(
         None, description="Models of one group get mean ratings, which serve as predictors."
@@ -67,30 +67,32 @@ class ModelSection(Section):
         True, description="`false` for a model that is only the `judge` or the `proposer`."
     )
     experiments: list[ExperimentName] | None = Field(
-        None, min_length=1, description="Those of the study's that it takes part in, if not all."
+        None,
+        min_length=1,
+        description="Those of the study's that it takes part in. The default is all.",
     )
     revision: Text | None = Field(
         None,
-        description="A branch, tag or commit on the Hub, if not the latest. For a hosted model, "
-        "any label: changing it asks everything afresh.",
+        description="A branch, tag or commit on the Hub. For a hosted model, any label. The "
+        "default is latest.",
     )
     revisions: list[Text] | None = Field(
         None,
         min_length=1,
         max_length=200,
-        description="Local: several in place of `revision`. Each is a rater, named NAME@REVISION.",
+        description="Local: up to 200 [checkpoints](#checkpoints), in place of `revision`.",
     )
     template: Text | None = Field(
         None,
-        description="Local: the text around `{prompt}`, for a model with no chat template or in "
-        "place of its own.",
+        description="Local: the text around `{prompt}`, for a [base model](#base-models). The "
+        "default is its chat template.",
     )
     max_reply_tokens: int | None = Field(
         None,
         ge=1,
         le=200_000,
-        description="Where a reply is cut off: 16, or 8,192 with `reasoning`. At most 512 for a "
-        "local model.",
+        description="Where a reply is cut off; at most 512 for a local model. The default is "
+        "16, or 8,192 with `reasoning`.",
     )
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = Field(
         "auto",
@@ -110,27 +112,33 @@ class ModelSection(Section):
     batch_tokens: int | None = Field(
         None,
         ge=1,
-        description="Local: tokens per batch, if not 16,384 on CUDA and 4,096 elsewhere.",
+        description="Local: tokens per batch. The default is 4,096, or 16,384 on CUDA, and "
+        "fewer where they would take too much memory.",
     )
     start_token: str | None = Field(
         None,
         min_length=1,
-        description="Local: the token before a causal model's plain text, such as "
-        "`<|endoftext|>`, if not the one that starts a document.",
+        description="Local: the [token before a causal model's plain "
+        "text](probabilities.md#the-start-token), if not the one that starts a "
+        "document.",
     )
     base_url: Text = Field(_OPENAI, description="Hosted: the server, up to `/chat/completions`.")
     api_key_env: Text | None = Field(
         None,
-        description="Hosted: the environment variable that holds the key. For OpenAI's own server "
-        "it is `OPENAI_API_KEY`; any other gets no key without it.",
+        description="Hosted: the environment variable that holds the key. The default is "
+        "`OPENAI_API_KEY` for OpenAI, else none.",
     )
     reasoning: Any = Field(
         None,
-        description='Hosted: `false` switches it off. `true`, or an effort such as `"low"`, is for '
-        "a model that reasons.",
+        description='Hosted: `false` switches it off. `true`, or an effort such as `"low"`, is '
+        "for a model that reasons. The default is the server's.",
     )
     top_logprobs: int = Field(
-        20, ge=0, le=1000, description="Hosted: how many of the likeliest tokens to ask for."
+        20,
+        ge=0,
+        le=1000,
+        description="Hosted: how many of the likeliest tokens to ask for. With `walk`, 20 "
+        "stands for 1,000, or as many as the server gives.",
     )
     walk: bool = Field(
         False,
@@ -141,17 +149,23 @@ class ModelSection(Section):
     concurrency: int = Field(8, ge=1, le=256, description="Hosted: the most requests in flight.")
     timeout: float = Field(180, gt=0, le=3600, description="Hosted: seconds to wait for a reply.")
     retries: int = Field(
-        6, ge=0, le=20, description="Hosted: further tries after a passing failure."
+        6, ge=0, le=20, description="Hosted: further tries after a failure that may pass."
     )
     max_requests: int | None = Field(
         None, ge=1, description="Hosted: the most requests in one run, retries included."
     )
-    prices: PricesSection | None = Field(None, description="Hosted: what its tokens cost.")
+    prices: PricesSection | None = Field(
+        None,
+        description="Hosted: what a million tokens [cost](hosted-models.md#cost), as `{ input ="
+        " 2, output = 8 }`.",
+    )
     max_cost: FiniteFloat | None = Field(
         None, gt=0, description="Hosted: the most that one run may cost, by its `prices`."
     )
     batch: bool | Annotated[int, Field(ge=1, le=50_000)] | None = Field(
-        None, description="Hosted: `true` for the Batch API, or the most requests in a batch."
+        None,
+        description="Hosted: `true` sends through the [Batch API](hosted-models.md#batches). A "
+        "number is also the most requests in a batch, up to 50,000.",
     )
 
     @property
@@ -161,6 +175,11 @@ class ModelSection(Section):
     @property
     def reply_tokens(self) -> int:
         return self.max_reply_tokens or (8192 if self.reasoning else 16)
+
+    @property
+    def listed_tokens(self) -> int:
+        is_default = self.top_logprobs == ModelSection.model_fields["top_logprobs"].default
+        return 1000 if self.walk and is_default else self.top_logprobs
 
     @property
     def token_prices(self) -> Prices | None:

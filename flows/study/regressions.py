@@ -9,14 +9,27 @@ from flows.study.sections import Name, Section, Text
 
 
 class RegressionSection(Section):
-    name: Name = Field(description="Its name in the results: the `analysis` column.")
+    name: Name = Field(description="The `analysis` column.")
     terms: list[Text] | None = Field(
-        None, min_length=1, max_length=30, description="Questions, or two joined by a colon."
+        None,
+        min_length=1,
+        max_length=30,
+        description="Up to 30 questions, or products such as `prevalence:typicality` whose two "
+        "parts are terms too. Give either this or `formula`.",
     )
     outcome: Text = Field("acceptability", description="The question that they predict.")
-    compared_to: Name | None = Field(None, description="A smaller regression, for an F test.")
-    formula: Text | None = Field(None, description="In place of those three, in lme4's syntax.")
-    family: Family | None = Field(None, description="A formula's. The default is gaussian.")
+    compared_to: Name | None = Field(
+        None,
+        description="A regression on some of these terms, for an F test: one of [the "
+        "paper's](analyses.md#regressions) or an earlier one of yours.",
+    )
+    formula: Text | None = Field(
+        None, description="In place of those three: a [formula in lme4's syntax](formulas.md)."
+    )
+    family: Family | None = Field(
+        None,
+        description="A formula's: `gaussian`, `binomial` or `ordinal`. The default is `gaussian`.",
+    )
 
     @field_validator("formula")
     @classmethod

@@ -122,44 +122,107 @@ class Section(BaseModel):
 
 
 class DatasetSection(Section):
-    name: Name = Field(description="Its name in the results.")
-    path: Text | None = Field(None, description="The item file, relative to the study file.")
-    source: Text | None = Field(None, description="A public data set, in place of `path`.")
+    name: Name = Field(description="The `dataset` column.")
+    path: Text | None = Field(
+        None, description="An [item file](item-files.md), relative to the study file."
+    )
+    source: Text | None = Field(
+        None, description="A [public data set](human-ratings.md#named-sources), in place of `path`."
+    )
     source_columns: dict[str, Text] | None = Field(
-        None, description="With `path` and `source`: the source's names for questions and factors."
+        None,
+        description="With both `path` and `source`: takes [people's "
+        "answers](findings.md#a-finding-of-your-own) to your items from the source,"
+        " and gives its names for your questions and factors.",
     )
-    data_dir: Text | None = Field(None, description="A folder that holds the source's files.")
-    ratings: Text | None = Field(None, description="Participants' ratings: a file, or a glob.")
-    ratings_format: RatingsFormat | None = Field(None, description="Their format, if not long.")
+    data_dir: Text | None = Field(
+        None,
+        description="A folder that holds the source's files, relative to the study file. The "
+        "default is `GENLAKE_DATA_DIR`.",
+    )
+    ratings: Text | None = Field(
+        None,
+        description="A file of [participants' ratings](human-ratings.md#your-participants), or "
+        "a [glob or folder](exports.md#files).",
+    )
+    ratings_format: RatingsFormat | None = Field(
+        None,
+        description="Or [`qualtrics`, `jspsych`, `pcibex` or `wide`](exports.md). A pack's is "
+        "`packed`. The default is `long`.",
+    )
     ratings_columns: RatingsColumns | None = Field(
-        None, description="The item and the question of each of a wide file's columns."
+        None,
+        description="Each [column's item and question](exports.md#columns-of-a-wide-file): `{ "
+        'Q7_1 = ["duck", "acceptability"] }`. By default they are found by name or '
+        "text.",
     )
-    ratings_question: Text | None = Field(None, description="The question that all ratings answer.")
-    ratings_where: WantedCells | None = Field(None, description="The cells of the trials to read.")
-    labels: Labels | None = Field(None, description="The number of each answer that is in words.")
+    ratings_question: Text | None = Field(
+        None,
+        description="The [question](exports.md#files) that all its ratings answer. The default "
+        "is the file's, or the only one.",
+    )
+    ratings_where: WantedCells | None = Field(
+        None,
+        description="The [trials to read](exports.md#exclusions): `{ trial_type = "
+        '"survey-likert" }`. The default is all.',
+    )
+    labels: Labels | None = Field(
+        None,
+        description="The [number of each label](exports.md#labels-and-reversed-scales): `{ "
+        '"Strongly agree" = 7 }`.',
+    )
     reverse_keyed: list[Text] | None = Field(
         None, description="Questions or columns whose scale ran the other way."
     )
-    exclude_participants: Ids | None = Field(None, description="Ids, which are never stored.")
-    attention_checks: WantedCells | None = Field(None, description="Each check's right answer.")
+    exclude_participants: Ids | None = Field(
+        None, description="Ids to [leave out](exports.md#exclusions). They are never stored."
+    )
+    attention_checks: WantedCells | None = Field(
+        None, description="Each check's column or trial, and its right answer: `{ catch_1 = 100 }`."
+    )
     scale: Any = Field(
-        None, description="The scale of the ratings in your files: one, or one for each question."
+        None,
+        description="The scale of the ratings in your files: `[1, 7]`, or a table with one for "
+        "each question. `ratings` needs it unless they are "
+        "[words](#words-as-answers), have `labels` or come from `genlake survey`, "
+        "and by question if the item file has ratings too. The default is the "
+        "question's.",
     )
     columns: dict[str, Text] | None = Field(
-        None, description="The names that your files have for genlake's columns."
+        None,
+        description="The [names that your files have](item-files.md#other-names-for-columns) "
+        'for columns: `{ sentence = "generic" }`.',
     )
-    limit: int | None = Field(None, ge=1, description="Use only this many items, from the top.")
+    limit: int | None = Field(
+        None, ge=1, description="Use only this many items, from the top. The default is all."
+    )
     unit: Text | None = Field(
-        None, description="An item column. Items that share its value count as one in a finding."
+        None,
+        description="An item column. Items that share its value count as one, in a finding's "
+        "interval and for the study's `limit`. The default is the item.",
     )
     rename: Text | None = Field(
-        None, description="An item column of made-up kinds, which get freshly generated names."
+        None,
+        description="An item column of made-up kinds, in the plural. Each gets a [fresh "
+        "name](findings.md#controls) throughout its items.",
     )
-    apart: bool = Field(False, description="Whether it serves its findings and nothing else.")
-    build: bool = Field(True, description="Whether the item builder fills in what items lack.")
-    rebuild: bool = Field(False, description="Whether to redo what an earlier builder made.")
+    apart: bool = Field(
+        False,
+        description="`true` if it serves its findings alone: no other question, experiment or "
+        "analysis takes it.",
+    )
+    build: bool = Field(
+        True, description="Whether the [item builder](item-builder.md) fills in what items lack."
+    )
+    rebuild: bool = Field(
+        False,
+        description="`true` builds again what an earlier release's builder made. Without it, an"
+        " item that a run has used stays as it is, so nothing is paid for twice.",
+    )
     language: Annotated[str, AfterValidator(language_code)] = Field(
-        ENGLISH, description="The ISO 639-1 code of its sentences' language."
+        ENGLISH,
+        description="The ISO 639-1 code of its sentences' [language](languages.md). A named "
+        "source has its own.",
     )
 
     @model_validator(mode="before")
@@ -228,24 +291,38 @@ class DatasetSection(Section):
 
 
 class QuestionSection(Section):
-    name: str = Field(description="Lower-case letters, digits and underscores.", max_length=60)
-    stem: Text | None = Field(
-        None, description="The question, with placeholders such as `{sentence}`."
+    name: str = Field(
+        description="The `question` column: lower-case letters and digits, joined by underscores.",
+        max_length=60,
     )
-    scale: list[int] | None = Field(None, description="The lowest and the highest answer.")
+    stem: Text | None = Field(
+        None,
+        description="The question, with [placeholders](designs.md#placeholders) such as "
+        "`{sentence}`. It is required unless the entry only sets the last three "
+        "keys.",
+    )
+    scale: list[int] | None = Field(
+        None,
+        description="The lowest and the highest answer: integers within ±999. It is required "
+        "for a new question.",
+    )
     answers: dict[str, Any] | None = Field(
-        None, description="In place of `scale`: words that answer it, each with its value."
+        None, description="In place of `scale`: [words](#words-as-answers), each with its value."
     )
     instruction: Text | None = Field(
         None,
-        description="How to answer. The default is “Answer with a single number from 1 to 7. "
-        "Respond with only the number, nothing else.”, or one that names the `answers`.",
+        description="How to answer. It follows the stem after a space, and may have "
+        "placeholders too. The default names the scale or the `answers`.",
     )
     wording: Name = Field("custom", description="The name of this way of asking it.")
-    preamble: Wording | None = Field(None, description="In place of the study's.")
-    system: Wording | None = Field(None, description="In place of the study's.")
+    preamble: Wording | None = Field(
+        None, description='Its own. `""` is none. The default is the study\'s.'
+    )
+    system: Wording | None = Field(None, description="Likewise. The default is the study's.")
     datasets: list[Name] | None = Field(
-        None, min_length=1, description="The data sets that it is asked of. The default is all."
+        None,
+        min_length=1,
+        description="The names of the data sets that it is asked of. The default is all.",
     )
 
     @field_validator("name")

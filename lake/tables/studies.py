@@ -10,6 +10,11 @@ studies = Table(
     metadata,
     key("name", Text, "The name in the study file."),
     required("path", Text, "The study file that was run last."),
+    optional(
+        "has_every_analysis",
+        Boolean,
+        "True if it keeps the rows that an earlier release gave questions that it never asked.",
+    ),
     comment="One row per study.",
 )
 

@@ -34,7 +34,7 @@ def unexplained(view: View) -> Drawn:
     rows = estimated(every := chosen(view, "unexplained_variance"))
     places = range(len(rows))
     titles = ["Held-out R²", "What the sentences add"]
-    figure, (shares, gains) = panels(titles, 0.7 + 0.34 * len(rows), sharey=True)
+    figure, (shares, gains) = panels(titles, 0.7 + 0.45 * len(rows), sharey=True, has_names=True)
     kinds = {"r2_factors": "Factors", "r2_with_sentences": "Factors and sentences"}
     styles = [series(0), series(1), {"color": "black", "marker": "|"}]
     if rows["ceiling"].notna().any():

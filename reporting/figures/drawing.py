@@ -23,14 +23,22 @@ from scipy.special import stdtrit
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
 GREY = "#8a8a8a"
-WIDTH = 9.0
+ONE_COLUMN, WIDTH = 3.3, 6.8
+"""Of a journal, in inches."""
+_LETTERS = 14
+"""In an inch."""
+_LINE = 0.14
+_LONGEST_LABEL = 130
 HOLLOW = "A hollow dot rests on unhealthy ratings."
 
+Ends = tuple[float, float]
+_ENDLESS = (-math.inf, math.inf)
+
 _STYLE: Any = {
-    "font.size": 9,
-    "axes.titlesize": 9,
+    "font.size": 8,
+    "axes.titlesize": 8,
     "axes.titleweight": "bold",
-    "figure.labelsize": 9,
+    "figure.labelsize": 8,
     "figure.constrained_layout.wspace": 0.07,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -49,6 +57,16 @@ class Drawn:
     figure: Figure
     caption: str
     left_out: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        width, height = self.figure.get_size_inches()
+        for text, room in (
+            (self.figure.get_supxlabel(), width),
+            (self.figure.get_supylabel(), height),
+        ):
+            for shown in (each for each in self.figure.texts if each.get_text() == text):
+                lines = (label(line, int(_LETTERS * room) + 4) for line in text.split("\n"))
+                shown.set_text("\n".join(lines))
 
     def files(self) -> dict[str, bytes]:
         # With a layout engine, even a disabled one, each file would be laid out and drawn twice.
@@ -78,21 +96,27 @@ def panels(
 ) -> tuple[Figure, list[Axes]]:
     rows = math.ceil(len(titles) / most_columns)
     columns = math.ceil(len(titles) / rows)
-    width = min(WIDTH, 2 + 3.5 * columns)
-    figure = Figure((width, rows * height + 0.6), layout="constrained")
+    width = ONE_COLUMN if columns == 1 else WIDTH
+    beside = 1.4 if shared.pop("has_names", False) else 0.6
+    shown = [label(title, int(12 * (width - beside) / columns)) for title in titles]
+    height += _LINE * max(title.count("\n") for title in shown)
+    figure = Figure((width, rows * height + 0.5), layout="constrained")
     grid = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for place, axes in enumerate(grid):
         if place < len(titles):
-            axes.set_title(label(titles[place], int(10 * width / columns)))
+            axes.set_title(shown[place])
         else:
             axes.remove()
             grid[place - columns].tick_params(labelbottom=True)
     return figure, grid[: len(titles)]
 
 
-def label(text: object, width: int = 34) -> str:
-    printable = "".join(char if char.isprintable() else " " for char in str(text))
-    return textwrap.fill(printable, width, max_lines=2, placeholder="…", break_on_hyphens=False)
+def label(text: object, width: int = 24) -> str:
+    """A name is never cut. A longer text loses its middle, as a mark may end it."""
+    whole = "".join(char if char.isprintable() else " " for char in str(text))
+    if len(whole) > _LONGEST_LABEL:
+        whole = f"{whole[: _LONGEST_LABEL // 2]}…{whole[-_LONGEST_LABEL // 2 :]}"
+    return textwrap.fill(whole, width)
 
 
 def series(number: int) -> dict[str, Any]:
@@ -101,18 +125,29 @@ def series(number: int) -> dict[str, Any]:
 
 def legend(figure: Figure, names: Sequence[str], handles: Sequence[Artist] = ()) -> None:
     keys = handles or [Line2D([], [], **series(number)) for number in range(len(names))]
-    columns = max(1, int(figure.get_figwidth() * 12 // (min(max(map(len, names)), 34) + 6)))
-    figure.legend(keys, [label(name) for name in names], loc="outside upper center", ncols=columns)
+    room = int(figure.get_figwidth() * _LETTERS)
+    shown = [label(name, min(room - 8, 40)) for name in names]
+    columns = max(1, room // (min(max(map(len, names)), 40) + 6))
+    lines = math.ceil(len(shown) / columns) * max(name.count("\n") + 1 for name in shown)
+    figure.set_figheight(figure.get_figheight() + 0.17 * lines)
+    figure.legend(keys, shown, loc="outside upper center", ncols=columns)
 
 
 def supported(rows: pd.DataFrame) -> "pd.Series[bool]":
     return rows.reindex(columns=["is_supported"])["is_supported"].isin([True])
 
 
-def with_interval(rows: pd.DataFrame, estimate: str, degrees: Any) -> pd.DataFrame:
+def with_interval(
+    rows: pd.DataFrame, estimate: str, degrees: Any, scale: Ends = _ENDLESS
+) -> pd.DataFrame:
     """The 95% t interval, from `std_error`."""
     half = stdtrit(pd.Series(degrees, rows.index, float), 0.975) * rows["std_error"].astype(float)
-    return rows.assign(ci_low=rows[estimate] - half, ci_high=rows[estimate] + half)
+    return within(rows.assign(ci_low=rows[estimate] - half, ci_high=rows[estimate] + half), scale)
+
+
+def within(rows: pd.DataFrame, scale: Ends) -> pd.DataFrame:
+    """With intervals that stop at the ends of their scale."""
+    return rows.assign(**{e: rows[e].astype(float).clip(*scale) for e in ("ci_low", "ci_high")})
 
 
 def dots(
@@ -133,8 +168,10 @@ def dots(
     rows = rows if "series" in rows else rows.assign(series="")
     names, titles = list(rows["name"].unique()), titles or list(rows["panel"].unique())
     kinds = kinds or list(rows["series"].unique())
-    height = 0.6 + len(names) * (0.14 + 0.08 * len(kinds))
-    figure, grid = panels(titles, height, 3 if one_scale else 4, sharex=one_scale, sharey=True)
+    lines = max(label(name).count("\n") for name in names) + 1
+    height = 0.55 + len(names) * max(0.12 + 0.08 * len(kinds), _LINE * lines + 0.06)
+    shared = {"sharex": one_scale, "sharey": True, "has_names": True}
+    figure, grid = panels(titles, height, 3 if one_scale else 4, **shared)
     for axes, title in zip(grid, titles, strict=True):
         if zero:
             axes.axvline(0, color=GREY, linewidth=0.7)
@@ -158,7 +195,7 @@ def dots(
         axes.set_ylim(len(names) - 0.5, -0.5)
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)  # it would pass for zero
-        axes.xaxis.set_major_locator(MaxNLocator(5 if one_scale else 3, steps=[1, 2, 2.5, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(4 if one_scale else 3, steps=[1, 2, 2.5, 5, 10]))
     figure.supxlabel(axis)
     if len(kinds) > 1:
         legend(figure, kinds)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 from matplotlib.axes import Axes
 
-from reporting.figures.drawing import Drawn, label, legend, panels, series
+from reporting.figures.drawing import Drawn, label, legend, panels, series, within
 from reporting.formulas import level_order
 from reporting.results import Results, where
 from reporting.scorecard import Card
@@ -20,7 +20,7 @@ _MOST_SERIES = 7
 
 def finding(results: Results, card: Card) -> Drawn:
     points = results.read(_POINTS, finding=card.finding["name"])
-    shown = {}
+    points, shown = within(points, results.scales.get(card.finding["question"], (0, 100))), {}
     for line in card.main.values():
         own = where(points, rater=line.rater, measure=line.measure)
         for is_fresh, rows in own.groupby("is_fresh"):
@@ -33,7 +33,7 @@ def finding(results: Results, card: Card) -> Drawn:
     across = next(iter(card.finding.get("where", {})), compared)
     order = level_order(results)
     kinds = sorted(points["series"].unique(), key=lambda name: order(compared, name))[:_MOST_SERIES]
-    figure, grid = panels([name for name, _ in shown], 2.6, 3, sharex=True, sharey=True)
+    figure, grid = panels([name for name, _ in shown], 2.2, 3, sharex=True, sharey=True)
     for axes, ((_, remark), (rows, verdict)) in zip(grid, shown.items(), strict=True):
         axes.set_title(axes.get_title() + f"\n{remark}" * bool(remark))
         axes.text(0.02, 1, verdict, transform=axes.transAxes, va="top", style="italic")

@@ -4,9 +4,9 @@ import re
 
 import pandas as pd
 
-from reporting.figures.drawing import COLOURS, Drawn, dots
+from reporting.figures.drawing import COLOURS, Drawn, dots, within
 from reporting.formulas import Formula, fitted, level_order
-from reporting.views import NothingToShowError, View, estimated, qualified, reasons, spoken
+from reporting.views import NotAskedError, View, estimated, qualified, reasons, spoken
 
 _MOST_MEANS = 48
 """Of one rater."""
@@ -16,7 +16,7 @@ def means(view: View, formula: Formula) -> Drawn:
     rows = fitted(view, formula, "condition_means")
     found = estimated(rows)
     if not found["condition"].any():
-        raise NothingToShowError("it has no factor or category")
+        raise NotAskedError("it has no factor or category")
     level = level_order(view.results)
     pairs = {text: _pairs(formula, text) for text in found["condition"].unique()}
     cells = sorted(pairs, key=lambda text: [level(*pair) for pair in pairs[text]])
@@ -32,7 +32,9 @@ def means(view: View, formula: Formula) -> Drawn:
         for text, each in words.items()
     )
     figure = dots(
-        shown.assign(health=shown["health"].where(shown["is_usable"].ne(True))),
+        within(shown, view.results.scales[formula.outcome]).assign(
+            health=shown["health"].where(shown["is_usable"].ne(True))
+        ),
         "estimate",
         f"Mean {spoken(formula.outcome)}",
         zero=False,

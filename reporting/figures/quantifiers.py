@@ -19,9 +19,10 @@ from reporting.figures.drawing import (
     panels,
     series,
     with_interval,
+    within,
 )
 from reporting.results import where
-from reporting.views import NothingToShowError, View, estimated, listed, reasons
+from reporting.views import NotAskedError, NothingToShowError, View, estimated, listed, reasons
 
 _FRAMES = {"bare": "alone", "implied": "after the generic"}
 _MOST_LABELS = 4
@@ -35,9 +36,9 @@ def prevalence_by_quantifier(view: View) -> Drawn:
     )
     rows = rows[own | (rows["prevalence_from"] == "human")]
     if rows.empty:
-        raise NothingToShowError("it needs a model's surprisal, and ratings of prevalence")
+        raise NotAskedError("it needs a model's surprisal, and ratings of prevalence")
     found = estimated(rows)
-    found = with_interval(found, "mean_prevalence", found["n"] - 1).assign(
+    found = with_interval(found, "mean_prevalence", found["n"] - 1, (0, 100)).assign(
         panel=found["rater"].map(view.name),
         series=[
             "People's" if whose == "human" else "Its own" for whose in found["prevalence_from"]
@@ -112,7 +113,8 @@ def _box(number: int) -> dict[str, Any]:
 def _with_subject_intervals(view: View, means: pd.DataFrame) -> pd.DataFrame:
     keys = ["rater", "label", "quantifier", "layer"]
     ends = view.table("similarity_intervals")[[*keys, "ci_low", "ci_high"]]
-    return means.astype({"layer": int}).merge(ends.astype({"layer": int}), "left", keys)
+    both = means.astype({"layer": int}).merge(ends.astype({"layer": int}), "left", keys)
+    return within(both, (-1, 1))
 
 
 def _of_bands(means: pd.DataFrame) -> str:
@@ -145,16 +147,16 @@ def similarity_by_label(view: View) -> Drawn:
     rows = view.table("similarity_by_layer")
     rows = rows[rows["label"] != "(all)"]
     if rows["label"].nunique() < 2:
-        raise NothingToShowError("it needs items of two labels or more")
+        raise NotAskedError("it needs items of two labels or more")
     sizes = estimated(rows).groupby("label")["n"].max().sort_values(ascending=False, kind="stable")
     labels = sorted(sizes.index[: len(COLOURS)])
     found = _with_subject_intervals(view, where(estimated(rows), label=labels))
     tests = view.table("similarity_label_tests", label=labels, other_label=[*labels, "(others)"])
     words = _in_order(view, found["quantifier"])
     places = [(rater, word) for rater in found["rater"].unique() for word in words]
-    figure, grid = panels([""] * len(places), 1.9, min(len(words), 5))
+    figure, grid = panels([rater for rater, _ in places], 1.6, min(len(words), 5))
     for place, (axes, (rater, word)) in enumerate(zip(grid, places, strict=True)):
-        axes.set_title(f"{label(rater, 20)}\n{label(word, 20)}")
+        axes.set_title(f"{axes.get_title()}\n{label(word, 14)}")
         if along := place % len(words):
             axes.sharey(grid[place - along])
             axes.tick_params(labelleft=len(words) > 5)

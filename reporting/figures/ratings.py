@@ -10,10 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import stdtrit
 
+from reporting.agreement import correlations, places
 from reporting.figures.drawing import GREY, HOLLOW, Drawn, dots, legend, panels, series, supported
 from reporting.results import where
 from reporting.stars import stars_note
 from reporting.views import (
+    RULE,
+    NotAskedError,
     NothingToShowError,
     View,
     estimated,
@@ -28,8 +31,8 @@ _Ratings = dict[Any, pd.DataFrame]
 """By rater and measure: a row per item and a column per question."""
 
 _HIGH_CUE_VALIDITY = 1.3
+_END = 3
 _MEASURES = ["written", "expected"]
-_RULE = ["acceptability", "prevalence", "cue_validity"]
 _HALVES = ["high_cue_validity", "low_cue_validity"]
 _PSYCHOLOGICAL = ["characteristicness", "strikingness"]
 _SOURCES = {
@@ -53,24 +56,22 @@ _LINES = (
 
 
 def agreement(view: View) -> Drawn:
-    rows = view.table("correlations", analysis="human_agreement", measure=_MEASURES)
-    if (rows := rows[rows["status"] != "no human ratings"]).empty:
-        raise NothingToShowError("it needs ratings of the same question by people and by a model")
+    rows = correlations(view)
     groups = view.table("correlations", analysis="group_agreement", measure=_MEASURES, status="ok")
     groups = groups.assign(rater=groups["rater"].map("Mean of {}".format)).sort_values("rater")
     found = pd.concat([estimated(rows), groups])
-    places, more = _places(view, found)
+    shown, more = places(view, found)
     found = pd.concat(
         own.in_condition(where(found, y_question=question)).assign(
             panel=qualified(spoken(question), own.condition)
         )
-        for question, own in places
+        for question, own in shown
     )
     found = found.assign(name=found["rater"].map(spoken_rater), series=found["measure"])
     measures = [measure for measure in _MEASURES if measure in set(found["measure"])]
     figure = dots(found, "r", "Correlation with people's mean rating", kinds=measures)
     ceilings = view.table("noise_ceilings", status="ok")
-    for axes, (question, own) in zip(figure.axes, places, strict=True):
+    for axes, (question, own) in zip(figure.axes, shown, strict=True):
         for row in own.in_condition(where(ceilings, question=question)).to_dict("records"):
             axes.axvline(row["ceiling"], color=GREY, linestyle="--", linewidth=1)
             if pd.notna(row.get("ci_low")):
@@ -88,25 +89,14 @@ def agreement(view: View) -> Drawn:
     return Drawn(figure, caption, reasons(named))
 
 
-def _places(view: View, rows: pd.DataFrame) -> tuple[list[tuple[str, View]], int]:
-    """Each question under its own conditions, and how many more there is no room for."""
-    each = {q: view.under(where(rows, y_question=q)) for q in _questions(rows["y_question"])}
-    places = [(question, own) for question, (views, _) in each.items() for own in views]
-    return places, sum(more for _, more in each.values())
-
-
 def feature_agreement(view: View) -> Drawn:
     """The generics paper's Table 3."""
     types = view.table("items", status=["ok", "repaired"])["generic_type"]
     if not (types == "feature").any():
-        raise NothingToShowError("no item has the generic type feature")
+        raise NotAskedError("no item has the generic type feature")
     if (types == "feature").all():
-        raise NothingToShowError("every item is feature-describing, so it equals that on all items")
+        raise NotAskedError("every item is feature-describing, so it equals that on all items")
     return agreement(replace(view, generic_type="feature"))
-
-
-def _questions(names: "pd.Series[str]") -> list[str]:
-    return [name for name in dict.fromkeys([*_RULE, *sorted(names)]) if name in set(names)]
 
 
 def rule(view: View, source: str = "own") -> Drawn:
@@ -117,13 +107,13 @@ def rule(view: View, source: str = "own") -> Drawn:
     products = _with_predictors(
         view, "regression_terms", source, analysis="interaction", term="prevalence:cue_validity"
     )
-    ratings = _ratings(view, _RULE)
+    ratings = _ratings(view, list(RULE))
     rated = {
         rater: _rule_items(view, ratings, rater, source)
         for rater in (view.results.raters if source == "own" else lines["rater"].unique())
     }
     if not (rated := {rater: items for rater, items in rated.items() if len(items)}):
-        raise NothingToShowError(lack)
+        raise NotAskedError(lack)
     figure, grid = _against_prevalence(view, list(rated), pd.concat([lines, products]))
     for axes, (rater, items) in zip(grid, rated.items(), strict=True):
         high = items["cue_validity"] > _HIGH_CUE_VALIDITY + 1e-9  # dbt's margin for rounding
@@ -239,7 +229,7 @@ def _against_prevalence(
 ) -> tuple[Figure, list[Axes]]:
     flagged = set(results.dropna(subset="health")["rater"])
     titles = [view.name(rater) + " †" * (rater in flagged) for rater in raters]
-    figure, grid = panels(titles, 3.2 if len(raters) < 3 else 2.0, sharex=True, sharey=True)
+    figure, grid = panels(titles, 2.4 if len(raters) < 3 else 1.9, 3, sharex=True, sharey=True)
     # Below the scale is room for a note.
     grid[0].set(xlim=(-4, 104), ylim=(-4.2, 3.4), yticks=range(-3, 4), xticks=range(0, 101, 25))
     return figure, grid
@@ -261,11 +251,13 @@ def _cloud(
 def _line(axes: Axes, x: "pd.Series[float]", y: "pd.Series[float]", number: int) -> None:
     (slope, intercept), n = np.polyfit(x, y, 1), len(x)
     spread = np.sqrt(((y - intercept - slope * x) ** 2).sum() / (n - 2))
-    along = np.linspace(x.min(), x.max(), 30)
+    along = np.linspace(x.min(), x.max(), 60)
+    along = along[np.abs(intercept + slope * along) <= _END]
     leverage = 1 / n + (along - x.mean()) ** 2 / ((x - x.mean()) ** 2).sum()
     line, half = intercept + slope * along, stdtrit(n - 2, 0.975) * spread * np.sqrt(leverage)
     colour = series(number)["color"]
-    axes.fill_between(along, line - half, line + half, color=colour, alpha=0.18, linewidth=0)
+    ends = np.clip([line - half, line + half], -_END, _END)
+    axes.fill_between(along, *ends, color=colour, alpha=0.18, linewidth=0)
     axes.plot(along, line, color=colour, linestyle="-" if number == 0 else "--")
 
 
@@ -281,4 +273,4 @@ def _signed(value: float | None) -> str:
 
 
 def _note(axes: Axes, text: str) -> None:
-    axes.text(0.98, 0.02, text, size=8, ha="right", transform=axes.transAxes, in_layout=False)
+    axes.text(0.98, 0.02, text, ha="right", transform=axes.transAxes, in_layout=False)

@@ -9,11 +9,12 @@ from reporting.views import FACTORS, View, estimated, reasons, spoken
 
 _WEIGHT = "Weight in predicting acceptability"
 _WEIGHTS = "Standardized weights in one linear regression per rater. Bars are 95% t intervals."
-_FITS = {
-    "baseline": "Prevalence, cue validity",
-    "psychological": "+ characteristicness, strikingness",
-    "all_factors": "+ factuality, overreach",
+_GAINS = {
+    "interaction": ("The product of prevalence and cue validity", 2),
+    "psychological": ("Characteristicness and strikingness", 4),
+    "all_factors": ("Factuality and overreach", 6),
 }
+"""What each regression adds, and how many of the factors it rests on."""
 _PARTS = {
     "unique_psychological": "Only the four psychological factors",
     "shared": "Shared",
@@ -50,8 +51,9 @@ def interaction(view: View) -> Drawn:
 
 def weights(view: View) -> Drawn:
     """Those of the largest regression that could be fitted."""
-    fitted = len(view.chosen("regression_terms", analysis="all_factors", status="ok"))
-    rows = view.chosen("regression_terms", analysis="all_factors" if fitted else "psychological")
+    rows = _on(view, "all_factors").chosen("regression_terms", analysis="all_factors")
+    if where(rows, status="ok").empty:
+        rows = view.chosen("regression_terms", analysis="psychological")
     figure = dots(_weights(rows), "estimate", _WEIGHT)
     return Drawn(figure, f"{_WEIGHTS} {stars_note(rows)} {HOLLOW}", reasons(rows))
 
@@ -63,18 +65,27 @@ def _weights(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(where(found, term=term).assign(panel=spoken(term)) for term in terms)
 
 
+def _on(view: View, analysis: str) -> View:
+    return view.on("acceptability", *FACTORS[: _GAINS[analysis][1]])
+
+
 def variance(view: View) -> Drawn:
-    rows = view.chosen("regression_fits", analysis=list(_FITS))
-    found = estimated(rows)
-    found = pd.concat(where(found, analysis=key).assign(panel=text) for key, text in _FITS.items())
-    caption = (
-        "R² as factors are added, with 95% intervals. With few items R² is too high: "
-        "report.held_out_fits has the cross-validated figures. What is tested is the gain over the "
-        f"panel before. {stars_note(rows)} {HOLLOW}"
+    """Each panel has the very rows of one of the report's tables."""
+    rows = pd.concat(
+        _on(view, key).chosen("regression_fits", analysis=key).assign(panel=title)
+        for key, (title, _) in _GAINS.items()
     )
-    named = rows.assign(rater=rows["name"] + " (" + rows["analysis"].map(_FITS) + ")")
+    after = estimated(rows).assign(series="With")
+    before = after.assign(r2=after["compared_r2"], ci_low=None, ci_high=None, is_supported=False)
+    both = pd.concat([before.assign(series="Without"), after], ignore_index=True)
+    caption = (
+        "R² without and with what each panel names, on the same items, the latter with its 95% "
+        "interval. Only the product's own panel has the product. With few items R² is too high: "
+        f"report.held_out_fits has the cross-validated figures. {stars_note(rows)} {HOLLOW}"
+    )
+    named = rows.assign(rater=rows["name"] + " (" + rows["panel"].str.lower() + ")")
     return Drawn(
-        dots(found, "r2", "Share of the variance in acceptability"), caption, reasons(named)
+        dots(both, "r2", "Share of the variance in acceptability"), caption, reasons(named)
     )
 
 

@@ -56,7 +56,7 @@ def _left_out(rows: pd.DataFrame) -> list[str]:
 def _lines(rows: pd.DataFrame, x: str, y: str, x_axis: str) -> Drawn:
     raters, present = list(rows["rater"].unique()), set(rows[~rows["is_random"]]["factor"])
     factors = [*FACTORS, *sorted(present - set(FACTORS))]
-    figure, grid = panels(raters, 3.0 if len(raters) < 3 else 2.2, 3, sharey=True)
+    figure, grid = panels(raters, 2.5 if len(raters) < 3 else 2.0, 3, sharey=True)
     for axes, rater in zip(grid, raters, strict=True):
         axes.axhline(0, color="black", linewidth=0.5)
         for factor, some in where(rows, rater=rater).sort_values(x).groupby("factor"):

@@ -6,7 +6,7 @@ import pandas as pd
 
 from reporting.answers import significant
 from reporting.figures.drawing import Drawn, label, panels, series
-from reporting.views import NothingToShowError, View, estimated
+from reporting.views import NotAskedError, NothingToShowError, View, estimated
 
 NO_WORD = "no word differs by more than chance would give"
 _WORDS = 12
@@ -15,7 +15,7 @@ _WORDS = 12
 def _tested(view: View) -> pd.DataFrame:
     rows = replace(view, generic_type="all").table("explanation_terms", rater="(all models)")
     if rows.empty:
-        raise NothingToShowError("no model has written explanations")
+        raise NotAskedError("no model has written explanations")
     if (terms := estimated(rows))["p_adjusted"].isna().all():
         raise NothingToShowError("they have not been tested: run the study again")
     return terms

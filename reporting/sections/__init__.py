@@ -1,7 +1,7 @@
 """Each experiment's part of the report and of the tables that end a run, in a file of its name."""
 
 import pkgutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import NamedTuple
@@ -22,6 +22,10 @@ class Figure(NamedTuple):
     title: str
     draw: Callable[[View], Drawn]
     by_type: bool = False
+    under: str | None = None
+    """The question that it stands under, if not its section's first."""
+    stem: str | None = None
+    """For its file's name, if not its title."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +52,13 @@ class Section:
     rests_on: Mapping[Part, Rows | None] = field(default_factory=dict)
     """A part is given for each condition of these rows, or else of the table of `evidence`. With
     None it is given once, and tells the conditions apart itself."""
+    needs: Mapping[Part, tuple[str, ...]] = field(default_factory=dict)
+    """The questions that a part rests on. They decide each model's measure, and without them the
+    part is not given."""
+    by_type: Collection[Part] = ()
+    """Sentences that are about the first of the paper's types of item, and not about all items."""
+    headlines: Collection[str] = ()
+    """The questions whose answers the terminal shows too."""
     asked_by: Mapping[Part, str] = field(default_factory=dict)
     """Parts that are given only if the study sets this key of the experiment's table."""
     tables: Mapping[str, str] = field(default_factory=dict)
@@ -70,6 +81,9 @@ class Section:
 
     def views(self, part: Part, view: View) -> tuple[list[View], int]:
         """Those in which a part is given, and how many more there is no room for."""
+        view = view.on(*self.needs.get(part, ()))
+        if part in self.needs and not view.is_asked:
+            return [], 0
         if len(view.results.conditions) == 1:
             return [view], 0
         every = replace(view, condition=None)

@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from reporting.answers import ITEMS, Caveat, Said, number, table
 from reporting.figures import discovery
-from reporting.results import where
+from reporting.results import Results, where
 from reporting.sections import Figure, Section
 from reporting.views import NothingToShowError, View, estimated, listed, spoken, spoken_rater
 
@@ -42,19 +43,20 @@ _CANDIDATES = """
 """
 
 
-def _left(view: View) -> Iterator[str]:
+def _left(view: View) -> Said:
     rows = estimated(discovery.chosen(view, "unexplained_variance"))
-    for row in rows.to_dict("records"):
-        gain, low, high = (
-            f"{100 * row[name]:+z.1f}" for name in ("held_out_r2_gain", "ci_low", "ci_high")
-        )
-        verb = "add" if row["ci_low"] > 0 else "add nothing clear,"
-        yield (
-            f"{row['name']}: the factors predict {row['r2_factors']:z.0%} of the held-out "
-            f"variance, and the sentences {verb} {gain} points (95% interval {low} to {high})."
-        )
-        if pd.notna(row["ceiling"]):
-            yield f"Its wordings agree at {row['ceiling']:.0%}, which is the ceiling."
+    adds = rows["ci_low"].astype(float) > 0
+    for some, what in ((rows[adds], "something"), (rows[~adds], "nothing clear")):
+        if len(some):
+            names = "; ".join(some["name"]).replace("People", "people")
+            yield f"The sentences themselves predict {what} beyond the factors for {names}."
+    columns = {
+        "Factors' R²": number("r2_factors", None, 3),
+        "Sentences add": number("held_out_r2_gain", digits=3),
+        "Ceiling": number("ceiling", None, 3),
+    }
+    yield table(rows, {"Rater": lambda row: row["name"]}, ITEMS | columns)
+    yield Caveat("The shares are of held-out variance. A ceiling is the agreement of two wordings.")
     yield from _caution(rows)
 
 
@@ -99,7 +101,7 @@ def _confirmed(view: View) -> Iterator[str]:
 def _place(view: View, row: dict[Any, Any]) -> str:
     wording = f" in the wording {row['wording']}" * (row["wording"] != view.results.wording)
     return (
-        f"{spoken_rater(row['rater'])} (a weight of {row['estimate']:+.2f} and "
+        f"{spoken_rater(row['rater'])} (a weight of {row['estimate']:+z.2f} and "
         f"{100 * row['held_out_r2_gain']:.1f} points of held-out R², from the {row['measure']} "
         f"ratings of {spoken_rater(row['predictors_from'])}{wording})"
     )
@@ -108,11 +110,25 @@ def _place(view: View, row: dict[Any, Any]) -> str:
 def _caution(rows: pd.DataFrame) -> Iterator[str]:
     if len(poor := rows.dropna(subset="health")):
         names = listed(list(poor["predictors_from"].unique()))
-        yield f"Treat these with caution: some ratings of {names} are unhealthy."
+        yield Caveat(f"Treat these with caution: some ratings of {names} are unhealthy.")
 
 
 def _candidate_rows(view: View) -> pd.DataFrame:
     return replace(view, generic_type="all").table("discovered_factors")
+
+
+def _remarks(results: Results) -> Iterator[str]:
+    own = results.settings["discovery"]
+    if own.get("proposer") or own["candidates"]:
+        yield f"The subjects were split in two with the seed {own['seed']}."
+    if own.get("proposer"):
+        yield "The proposer saw residuals of the first half only."
+    if len(results.table("discovered_factors", status="ok")):
+        yield (
+            "Candidates were tested on the second half, with a jackknife over subjects, allowing "
+            f"for a bounded scale and for factors as unreliable as {own['reliability']}, and with "
+            "Holm's adjustment over all of the study's tests."
+        )
 
 
 SECTION = Section(
@@ -120,10 +136,8 @@ SECTION = Section(
     place=6,
     method="What the factors leave unexplained was predicted by ridge regression on embeddings "
     "from {embedding_model}, in ten folds of subjects, with the penalty chosen within the training "
-    "folds. The subjects were split in two with the seed {seed}. A proposer, if any, saw residuals "
-    "of the first half only. Candidates were tested on the second, with a jackknife over subjects, "
-    "allowing for a bounded scale and for factors as unreliable as {reliability}, and with Holm's "
-    "adjustment over all of the study's tests.",
+    "folds.",
+    remarks=_remarks,
     evidence="unexplained_variance where true",
     answers={
         "Which factors are missing?": {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reporting.answers import BEYOND_PEOPLE
+from reporting.answers import BEYOND_PEOPLE, Caveat
 from reporting.figures import words
 from reporting.sections import Figure, Section
 from reporting.views import View, listed
@@ -27,7 +27,7 @@ def _words(view: View) -> Iterator[str]:
         for side, terms in sides.items():
             named = listed([f"“{term}”" for term in terms["term"]])
             yield f"Explanations that end in {side} stand out by {named or 'no word'}."
-    yield from words.cautions(view)
+    yield from map(Caveat, words.cautions(view))
 
 
 SECTION = Section(

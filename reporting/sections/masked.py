@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from reporting.answers import Said, for_each, number, table
 from reporting.figures import quantifiers
 from reporting.results import Results
 from reporting.sections import Figure, Section
+from reporting.views import View, estimated
 
 _LIKELIEST_QUANTIFIERS = """
     select
@@ -46,6 +48,21 @@ def _remarks(results: Results) -> Iterator[str]:
         )
 
 
+def _universals(view: View) -> Said:
+    rows = estimated(view.table("overgeneralization", label="(all)"))
+    styles = rows["style"].nunique() > 1
+    wide = rows.pivot(index=["rater", "style"], columns="frame", values="rate")
+    wide = wide.reindex(columns=["bare", "implied"]).astype(float).reset_index()
+    wide = wide.assign(name=wide["rater"] + (" (" + wide["style"] + ")" if styles else ""))
+    if len(after := wide.dropna(subset="implied")):
+        yield (
+            "After the generic, the share of sentences whose likeliest quantifier is a universal "
+            f"one is {for_each(after, 'implied')}."
+        )
+    columns = {"Alone": number("bare", None), "After the generic": number("implied", None)}
+    yield table(wide, {"Model": lambda row: row["name"]}, columns)
+
+
 SECTION = Section(
     name="masked",
     place=4,
@@ -55,11 +72,17 @@ SECTION = Section(
     remarks=_remarks,
     citation="Collacciani and Rambelli (2023), Interpretation of Generalization in Masked "
     "Language Models",
+    answers={
+        "Do models read a generic as a universal claim?": {
+            _universals: "No quantifiers could be compared"
+        }
+    },
     figures=[
         Figure("Quantifier probabilities", quantifiers.quantifier_boxes),
         Figure("Similarity by layer", quantifiers.similarity),
         Figure("Similarity by label", quantifiers.similarity_by_label),
     ],
+    rests_on={_universals: None},
     tables={
         "The likeliest quantifier, bare and after the generic": _LIKELIEST_QUANTIFIERS,
         "Implied prevalence": _IMPLIED_PREVALENCE,

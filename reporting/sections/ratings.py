@@ -1,13 +1,15 @@
 """Ratings in the report: the rule of human studies, and the factors beyond it."""
 
-import pandas as pd
+from collections.abc import Iterator
 
-from reporting import claims
+from reporting import agreement, claims, means
 from reporting.answers import BEYOND_PEOPLE
 from reporting.figures import ratings, regressions
-from reporting.sections import Figure, Rows, Section
+from reporting.formulas import formulas
+from reporting.results import Results
+from reporting.sections import Figure, Part, Rows, Section
 from reporting.speaker import speaker
-from reporting.views import View
+from reporting.views import FACTORS, RULE
 
 _MAIN_WORDING = """
     study = %s and (study, wording) in (select study, wording from marts.wordings where is_main)
@@ -34,33 +36,6 @@ _RATINGS = """
     order by dataset, rater, question, wording, condition
 """
 
-_AGREEMENT = f"""
-    select
-        dataset, rater, question, measure, condition, n, round(r::numeric, 2) as r,
-        "n feature", "r feature", nullif(status, 'ok') as note
-    from marts.human_agreement
-    left join (
-        select
-            study, dataset, rater, question, measure, wording, condition,
-            n as "n feature", round(r::numeric, 2) as "r feature"
-        from marts.human_agreement
-        where generic_type = 'feature'
-    ) as features using (study, dataset, rater, question, measure, wording, condition)
-    where {_MAIN_WORDING} and generic_type = 'all' and status != 'no human ratings'
-    order by dataset, rater, question, measure, condition
-"""
-
-_DIFFERENCES = f"""
-    select
-        dataset, question, measure, condition, rater, other_rater as other, n,
-        round(r_first::numeric, 2) as r, round(r_second::numeric, 2) as "other's r",
-        round(p_adjusted::numeric, 3) as "adjusted p",
-        case when health is not null then 'unhealthy ratings' end as note
-    from report.agreement_differences
-    where {_MAIN_WORDING} and generic_type = 'all' and p_adjusted < 0.05
-    order by dataset, question, measure, condition, rater, other_rater
-"""
-
 # Feature-describing items, as in the paper, or all items where the data set names none.
 _INTERACTION = f"""
     with terms as (
@@ -84,9 +59,7 @@ _INTERACTION = f"""
         max(bounded) filter (where term = 'prevalence:cue_validity') as "P×C logit",
         max(note) as note
     from terms
-    where preference = 1
-        -- A study with formulas need not have asked these questions at all.
-        and (n > 0 or not exists (select from report.condition_means where study = terms.study))
+    where preference = 1 and n > 0
     group by dataset, rater, measure, condition, generic_type, n, r2
     order by dataset, rater, measure, condition
 """
@@ -101,6 +74,7 @@ _VARIANCE = f"""
     where {_MAIN_WORDING} and analysis in ('psychological', 'all_factors') and status = 'ok'
     order by dataset, rater, measure, condition, generic_type, analysis desc
 """
+
 
 _SPEAKER = f"""
     select
@@ -129,53 +103,88 @@ def _health(*, only_at_an_end: bool) -> str:
 
 
 def _fits(*analyses: str, source: str = "own") -> Rows:
-    def rows(view: View) -> pd.DataFrame:
-        fits = view.table("regression_fits", analysis=list(analyses), predictors_from=source)
-        return fits[fits["measure"] == fits["rater"].map(view.measures)]
+    """On either measure, as that is chosen for each condition."""
+    return lambda view: view.table(
+        "regression_fits", analysis=list(analyses), predictors_from=source
+    )
 
-    return rows
 
+def _methods(results: Results) -> Iterator[str]:
+    terms = results.table("regression_terms", status="ok")
+    if len(terms := terms[~terms["analysis"].isin([each.name for each in formulas(results)])]):
+        yield "In the regressions of one question on others, variables were z-scored."
+    if len(results.raters) > 2 and len(results.table("regression_terms", status="ok")):
+        yield "p-values were adjusted over the models, after Benjamini and Hochberg (1995)."
+    if terms["bounded_estimate"].notna().any():
+        yield (
+            "A product counts only if an ordered logit of the ratings, which allows for the ends "
+            "of the scale, also finds it."
+        )
+    if len(results.table("correlations", analysis="human_agreement", status="ok")):
+        yield "Agreement with people is Pearson's r over items, with a bootstrap interval."
+
+
+_AGREEMENT = "How far do the models agree with people?"
+_FACTORS = "How far do the factors of human studies explain acceptability?"
+_AGAINST = "Acceptability against prevalence"
+_FOUR, _SIX = (*RULE, *FACTORS[2:4]), (*RULE, *FACTORS[2:])
+_OF_THE_RULE: list[Part] = [claims.rule, claims.interaction, ratings.rule, regressions.interaction]
+_OF_ALL_SIX: list[Part] = [claims.model_derived, claims.shared, regressions.shared_variance]
 
 SECTION = Section(
     name="ratings",
     place=1,
-    method="Variables were z-scored before regression, and p-values adjusted by the method of "
-    "Benjamini and Hochberg. A product counts only if an ordered logit of the ratings, which "
-    "allows for the ends of the scale, also finds it.",
+    method="",
+    remarks=_methods,
     evidence="ratings where rating is not null",
     also_with="ratings",
     answers={
-        "How far do the factors of human studies explain acceptability?": {
+        _AGREEMENT: {
+            agreement.with_people: "No correlation could be estimated",
+            agreement.differences: "",
+        },
+        _FACTORS: {
             claims.rule: "The rule of prevalence and cue validity could not be fitted",
+            claims.interaction: "",
             speaker: "",
             claims.psychological: "Characteristicness and strikingness could not be added",
         },
         BEYOND_PEOPLE: {
             claims.model_derived: "Factuality and overreach could not be added",
-            claims.shared: "The variance could not be split between the two kinds of factor",
+            claims.shared: "",
         },
+        "Mean ratings": {means.by_question: ""},
     },
+    headlines=[_AGREEMENT],
+    by_type=[claims.rule, claims.interaction, claims.psychological, *_OF_ALL_SIX],
     figures=[
         Figure("Agreement with people", ratings.agreement),
         Figure("Agreement with people on feature items", ratings.feature_agreement),
-        Figure("Acceptability against prevalence", ratings.rule, by_type=True),
-        Figure("Acceptability against prevalence from people", ratings.rule_from_people),
-        Figure("Acceptability against prevalence from other models", ratings.rule_from_others),
-        Figure("Prevalence and cue validity", regressions.interaction, by_type=True),
-        Figure("Characteristicness and strikingness", ratings.psychological),
-        Figure("Factor weights", regressions.weights, by_type=True),
-        Figure("Variance explained", regressions.variance, by_type=True),
-        Figure("Variance shared", regressions.shared_variance, by_type=True),
+        Figure(_AGAINST, ratings.rule, True, _FACTORS),
+        Figure(f"{_AGAINST} from people", ratings.rule_from_people, False, _FACTORS),
+        Figure(f"{_AGAINST} from other models", ratings.rule_from_others, False, _FACTORS),
+        Figure("Prevalence and cue validity", regressions.interaction, True, _FACTORS),
+        Figure("Characteristicness and strikingness", ratings.psychological, False, _FACTORS),
+        Figure("Variance explained", regressions.variance, True, _FACTORS),
+        Figure("Factor weights", regressions.weights, True, _FACTORS),
+        Figure("Variance shared", regressions.shared_variance, True, BEYOND_PEOPLE),
     ],
+    needs={
+        **dict.fromkeys([*_OF_THE_RULE, regressions.variance], RULE),
+        **dict.fromkeys([claims.psychological, regressions.weights], _FOUR),
+        **dict.fromkeys(_OF_ALL_SIX, _SIX),
+        speaker: RULE[:2],
+        ratings.rule_from_people: RULE[:1],
+        ratings.rule_from_others: RULE,
+        ratings.psychological: ("prevalence", *FACTORS[2:4]),
+    },
     rests_on={
-        claims.rule: _fits("interaction"),
-        speaker: lambda view: view.chosen("speaker_fits"),
+        **dict.fromkeys(_OF_THE_RULE, _fits("interaction")),
+        **dict.fromkeys(_OF_ALL_SIX, _fits("all_factors")),
+        **dict.fromkeys([agreement.with_people, agreement.differences, means.by_question]),
+        **dict.fromkeys([ratings.agreement, ratings.feature_agreement]),
+        speaker: lambda view: view.table("speaker_fits"),
         claims.psychological: _fits("psychological"),
-        claims.model_derived: _fits("all_factors"),
-        claims.shared: _fits("all_factors"),
-        ratings.agreement: None,
-        ratings.feature_agreement: None,
-        ratings.rule: _fits("interaction"),
         ratings.rule_from_people: lambda view: _fits("interaction", source="human")(
             view.by_type()[0]
         ),
@@ -183,15 +192,11 @@ SECTION = Section(
             view.by_type()[0]
         ),
         ratings.psychological: ratings.psychological_correlations,
-        regressions.interaction: _fits("interaction"),
         regressions.weights: _fits("psychological", "all_factors"),
-        regressions.variance: _fits("baseline", "psychological", "all_factors"),
-        regressions.shared_variance: _fits("all_factors"),
+        regressions.variance: _fits("interaction", "psychological", "all_factors"),
     },
     tables={
         "Ratings": _RATINGS,
-        "Agreement with people": _AGREEMENT,
-        "Models that differ significantly in their agreement with people": _DIFFERENCES,
         f"Acceptability from prevalence (P) and cue validity (C); {_STARS}": _INTERACTION,
         "Adding characteristicness and strikingness, then factuality and overreach; "
         f"{_STARS}": _VARIANCE,

@@ -1,11 +1,9 @@
 """Steering in the report."""
 
-from collections.abc import Iterator
-
 import pandas as pd
 
 from reporting import interventions
-from reporting.answers import ALPHA
+from reporting.answers import ALPHA, ITEMS, Caveat, Said, number, table
 from reporting.figures import interventions as drawn
 from reporting.figures import steering
 from reporting.results import where
@@ -14,6 +12,7 @@ from reporting.views import FACTORS, View, estimated, listed, spoken
 
 _AGAINST_ACCEPTANCE = "overreach"
 _DOUBT = "Unhealthy ratings, a doubtful direction or few items are behind {}."
+_COMBINING = "How do the factors combine inside a model?"
 _DIRECTION = "study, dataset, rater, condition, fitted_to, factor"
 _STEERING = f"""
     select
@@ -45,7 +44,7 @@ _STEERING = f"""
 """
 
 
-def _steering(view: View) -> Iterator[str]:
+def _steering(view: View) -> Said:
     rows = steering.main_effects(view)
     peaks = where(estimated(rows), is_headline=True, is_random=False)
     for rater, some in peaks.groupby("rater", sort=False):
@@ -60,11 +59,14 @@ def _steering(view: View) -> Iterator[str]:
         held_out = view.table("held_out_effects", rater=rater, factor=list(some["factor"]))
         if len(held_out := held_out.dropna(subset="shuffled_directions")):
             yield from _tested(f"On held-out items, at layer {held_out['layer'].min():g}", held_out)
+    if len(peaks):
+        columns = {"Effect": number("effect", digits=3), **interventions.AGAINST_CONTROLS}
+        yield table(peaks, interventions.WHICH, ITEMS | columns)
     for rater in rows["rater"][~rows["rater"].isin(peaks["rater"])].unique():
         yield f"{rater} has no result ({'; '.join(where(rows, rater=rater)['status'].unique())})."
 
 
-def _tested(place: str, rows: pd.DataFrame) -> Iterator[str]:
+def _tested(place: str, rows: pd.DataFrame) -> Said:
     """Only an effect that passes the test has its size and sign told."""
     rows = rows.assign(p=rows["p_shuffled_adjusted"].astype(float)).sort_values("factor")
     if (tested := rows.dropna(subset="p")).empty:
@@ -75,7 +77,7 @@ def _tested(place: str, rows: pd.DataFrame) -> Iterator[str]:
     if (clear := tested[tested["p"] < ALPHA]).empty:
         yield f"{place}, no factor moves acceptability significantly more than {controls}."
     else:
-        slopes = [f"{spoken(r['factor'])} ({r['effect']:+.2f})" for r in clear.to_dict("records")]
+        slopes = [f"{spoken(r['factor'])} ({r['effect']:+z.2f})" for r in clear.to_dict("records")]
         yield (
             f"{place}, {listed(slopes)} {'moves' if len(clear) == 1 else 'each move'} "
             f"acceptability significantly more than {controls}, in points per typical distance."
@@ -89,7 +91,8 @@ def _tested(place: str, rows: pd.DataFrame) -> Iterator[str]:
         (tested.dropna(subset="health"), _DOUBT),
     ]:
         if len(some):
-            yield sentence.format(listed(list(some["factor"].map(spoken))))
+            said = sentence.format(listed(list(some["factor"].map(spoken))))
+            yield said if "opposite" in sentence else Caveat(said)
 
 
 SECTION = Section(
@@ -105,7 +108,7 @@ SECTION = Section(
         "Does shifting a model along a factor's direction change its judgments as predicted?": {
             _steering: "Steering has no result"
         },
-        "How do the factors combine inside a model?": {
+        _COMBINING: {
             interventions.pairs: "The pairs have no result",
             interventions.mediation: "Mediation has no result",
             interventions.erasure: "Erasure has no result",
@@ -114,9 +117,9 @@ SECTION = Section(
     figures=[
         Figure("Steering by layer", steering.by_layer),
         Figure("Steering by dose", steering.by_dose),
-        Figure("Pairs of pushes", drawn.pairs),
-        Figure("Mediation", drawn.mediation),
-        Figure("Erasure", drawn.erasure),
+        Figure("Pairs of pushes", drawn.pairs, under=_COMBINING),
+        Figure("Mediation", drawn.mediation, under=_COMBINING),
+        Figure("Erasure", drawn.erasure, under=_COMBINING),
     ],
     asked_by={
         **dict.fromkeys([interventions.pairs, drawn.pairs], "pairs"),

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from reporting.answers import ITEMS, Caveat, Said, number, table, who
 from reporting.figures import quantifiers
 from reporting.results import Results
 from reporting.sections import Figure, Section
-from reporting.views import listed
+from reporting.views import View, estimated, listed
 
 _BEST_QUANTIFIERS = """
     select
@@ -39,6 +40,22 @@ def _remarks(results: Results) -> Iterator[str]:
         )
 
 
+def _best(view: View) -> Said:
+    rows = estimated(view.table("best_quantifiers"))
+    quoted = rows["quantifier"].map("“{}”".format).replace("“none”", "the bare plural")
+    rows = rows.assign(quantifier=quoted)
+    tops = rows[rows["n_best"] == rows.groupby("rater")["n_best"].transform("max")]
+    said = [
+        f"{' or '.join(some['quantifier'])} for {rater}"
+        for rater, some in tops.groupby("rater", sort=False)
+    ]
+    yield f"The predicate is most often likeliest after {listed(said)}."
+    wide = rows.pivot(index=["rater", "n"], columns="quantifier", values="share_best")
+    columns = {str(word).capitalize(): number(str(word), None) for word in wide}
+    yield table(wide.reset_index(), {"Model": who}, ITEMS | columns)
+    yield Caveat("Each number is the share of items on which that form of the subject fits best.")
+
+
 SECTION = Section(
     name="surprisal",
     place=3,
@@ -46,9 +63,12 @@ SECTION = Section(
     "bare or after All, Most or Some.",
     evidence="sentence_scores where p_acceptability is not null",
     remarks=_remarks,
+    answers={"Which quantifier does a generic stand for?": {_best: "No sentence could be scored"}},
     figures=[Figure("Prevalence by best quantifier", quantifiers.prevalence_by_quantifier)],
+    needs={quantifiers.prevalence_by_quantifier: ("prevalence",)},
     rests_on={
-        quantifiers.prevalence_by_quantifier: lambda view: view.table("prevalence_by_quantifier")
+        _best: None,
+        quantifiers.prevalence_by_quantifier: lambda view: view.table("prevalence_by_quantifier"),
     },
     tables={"The quantifier that makes the predicate most probable": _BEST_QUANTIFIERS},
     to_try=("sentence_scores", "quantifier, p_acceptability, slor"),

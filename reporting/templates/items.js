@@ -2,12 +2,15 @@
 const byId = (id) => document.getElementById(id);
 const datasets = JSON.parse(byId("data").textContent);
 const DESCRIPTION = ["Sentence", "Type", "Label", "Status", "Remark"];
+const CONTROLS = ["dataset", "question", "search"];
 const PAGE = 200;
 const MOST_CHOICES = 20;
+const MOST_PRINTED_COLUMNS = 10;
 let described = DESCRIPTION;
 let filters = [];
 let sorted = null;
 let shown = PAGE;
+let printing = false;
 
 function offer(id, names) {
   byId(id).replaceChildren(...names.map((name) => new Option(name, name)));
@@ -25,6 +28,18 @@ function order(values) {
 // As in a formula, values that differ only in letter case are one.
 const folded = (value) => value?.toLowerCase() ?? "";
 
+// As a keyboard types it: with no accents, and with one kind of quotation mark, dash and space.
+const typed = (text) =>
+  text
+    .toLowerCase()
+    .replace(/[‘’‚‛ʼ′´`]/g, "'")
+    .replace(/[“”„«»]/g, '"')
+    .replace(/[\p{Pd}−]/gu, "-")
+    .replace(/[ßæœøłđ]/g, (letter) => ({ ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d" })[letter])
+    .normalize("NFKD")
+    .replace(/\p{Diacritic}/gu, "")
+    .replace(/\s+/g, " ");
+
 function filter(rows, column) {
   const choices = new Map(rows.map((row) => [folded(row[column]), row[column]]));
   if (choices.size < 2 || choices.size > MOST_CHOICES || choices.size === rows.length) return [];
@@ -33,29 +48,34 @@ function filter(rows, column) {
   const [label, select] = ["label", "select"].map((tag) => document.createElement(tag));
   select.append(new Option("(all)"), ...values.map((value) => new Option(value ?? "(empty)")));
   select.ariaLabel = described[column];
+  select.autocomplete = "off";
   select.onchange = draw;
   label.append(`${described[column]} `, select);
   const keeps = (row) =>
     !select.selectedIndex || folded(row[column]) === folded(values[select.selectedIndex - 1]);
-  return [{ label, keeps }];
+  return [{ label, select, keeps }];
 }
 
 function cell(tag, column, content) {
   const element = document.createElement(tag);
   element.append(content);
-  if (column >= described.length) element.className = "number";
+  element.dataset.name = column.name;
+  if (column.place >= described.length) element.className = "number";
   return element;
 }
 
-function heading(name, column) {
+function heading(column) {
   const button = document.createElement("button");
-  button.textContent = name;
+  button.textContent = column.name;
+  button.id = `sort-${column.place}`;
   button.onclick = () => {
-    sorted = { column, sign: sorted?.column === column ? -sorted.sign : 1 };
+    const first = column.isGap ? -1 : 1;
+    sorted = { place: column.place, sign: sorted?.place === column.place ? -sorted.sign : first };
     draw();
+    byId(button.id).focus();
   };
   const element = cell("th", column, button);
-  if (sorted?.column === column) element.ariaSort = sorted.sign > 0 ? "ascending" : "descending";
+  if (sorted?.place === column.place) element.ariaSort = sorted.sign > 0 ? "ascending" : "descending";
   return element;
 }
 
@@ -65,33 +85,44 @@ function line(cells) {
   return element;
 }
 
+// The sentence, its ratings, and then whatever else any item has.
+function columnsOf(question, all) {
+  const [sentence, ...rest] = described.map((name, place) => ({ name, place }));
+  const ratings = [
+    ...question.raters.map((name) => ({ name: `${name}: ${question.question}` })),
+    ...question.gaps.map((name) => ({ name: `Gap to people: ${name}`, isGap: true })),
+  ].map((column, number) => ({ ...column, place: described.length + number }));
+  const filled = rest.filter(({ place }) => all.some((row) => row[place] && row[place] !== "ok"));
+  return [sentence, ...ratings, ...filled].map((column) => ({
+    ...column,
+    digits: all.some((row) => row[column.place] % 1) ? 2 : 0,
+  }));
+}
+
 function draw() {
   const dataset = datasets[byId("dataset").selectedIndex];
-  const question = dataset.questions[byId("question").selectedIndex] ?? { raters: [], rows: [] };
-  const wanted = byId("search").value.trim().toLowerCase();
+  const question = dataset.questions[byId("question").selectedIndex] ?? { raters: [], gaps: [], rows: [] };
+  const wanted = typed(byId("search").value).trim();
   const all = dataset.rows.map((row, index) => [...row, ...(question.rows[index] ?? [])]);
   const rows = all
     .filter((row) => filters.every(({ keeps }) => keeps(row)))
-    .filter((row) => row.slice(0, described.length).join(" ").toLowerCase().includes(wanted));
+    .filter((row) => !wanted || typed(row.slice(0, described.length).join(" ")).includes(wanted));
   if (sorted) {
-    const compare = order(all.map((row) => row[sorted.column]));
-    rows.sort((a, b) => compare(a[sorted.column], b[sorted.column], sorted.sign));
+    const compare = order(all.map((row) => row[sorted.place]));
+    rows.sort((a, b) => compare(a[sorted.place], b[sorted.place], sorted.sign));
   }
-  const names = [...described, ...question.raters];
-  const used = (_, column) => column >= described.length || all.some((row) => row[column]);
-  const whole = names.map((_, column) => all.every((row) => !(row[column] % 1)));
-  const text = (value, column) =>
-    typeof value === "number" ? value.toFixed(whole[column] ? 0 : 2) : (value ?? "");
-  byId("table").tHead.replaceChildren(line(names.map(heading).filter(used)));
-  const kept = names.map(used);
+  const columns = columnsOf(question, all);
+  const listed = printing ? rows : rows.slice(0, shown);
+  const text = (value, { digits }) => (typeof value === "number" ? value.toFixed(digits) : (value ?? ""));
+  byId("table").tHead.replaceChildren(line(columns.map(heading)));
   byId("table").tBodies[0].replaceChildren(
-    ...rows.slice(0, shown).map((row) =>
-      line(row.map((value, c) => cell("td", c, text(value, c))).filter((_, c) => kept[c])),
-    ),
+    ...listed.map((row) => line(columns.map((each) => cell("td", each, text(row[each.place], each))))),
   );
+  byId("table").classList.toggle("many", columns.length > MOST_PRINTED_COLUMNS);
   const cut = dataset.total > all.length ? `, the first of ${dataset.total}` : "";
-  byId("count").textContent = `${rows.length} of ${all.length} items${cut}`;
-  byId("more").hidden = rows.length <= shown;
+  const some = listed.length < rows.length ? `; ${listed.length} are shown` : "";
+  byId("count").textContent = `${rows.length} of ${all.length} items${cut}${some}`;
+  byId("more").hidden = listed.length === rows.length;
 }
 
 function restart() {
@@ -105,10 +136,31 @@ function chooseDataset() {
   filters = columns.flatMap((_, place) => filter(rows, DESCRIPTION.length + place));
   byId("filters").replaceChildren(...filters.map(({ label }) => label));
   byId("unlisted").textContent = unlisted
-    ? `${unlisted} more item column(s) are in marts.item_attributes.`
+    ? `${unlisted} more of the items' columns ${unlisted > 1 ? "are" : "is"} in marts.item_attributes.`
     : "";
   offer("question", questions.map((each) => each.name));
   restart();
+}
+
+// A browser would fill the controls in again by itself, and leave the table as it was.
+function remember() {
+  const values = CONTROLS.map((id) => byId(id).value);
+  history.replaceState({ values, choices: filters.map(({ select }) => select.value), sorted }, "");
+}
+
+function recall() {
+  const { values = [], choices = [], sorted: before = null } = history.state ?? {};
+  const choose = (select, value) => {
+    select.value = value;
+    select.selectedIndex = Math.max(select.selectedIndex, 0);
+  };
+  choose(byId("dataset"), values[0]);
+  chooseDataset();
+  choose(byId("question"), values[1]);
+  filters.forEach(({ select }, number) => choose(select, choices[number]));
+  byId("search").value = values[2] ?? "";
+  sorted = before;
+  draw();
 }
 
 byId("dataset").onchange = chooseDataset;
@@ -118,5 +170,9 @@ byId("more").onclick = () => {
   shown += PAGE;
   draw();
 };
+for (const event of ["change", "click"]) byId("items").addEventListener(event, remember);
+byId("search").addEventListener("input", remember);
+addEventListener("hashchange", remember);
+addEventListener("pageshow", () => history.state && recall());
 offer("dataset", datasets.map((each) => each.dataset));
-chooseDataset();
+recall();

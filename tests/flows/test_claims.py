@@ -66,7 +66,7 @@ def test_the_report_claims_only_what_is_there(engine, tmp_path):
     assert query(engine, product).rows == [
         (True, False, f"{rater}, acceptability: ceiling") for rater in ("a", "b", "c", "human")
     ]
-    assert "low prevalence) is not significant for people or any of the 3 models" in page
+    assert "low prevalence is not significant for people, a, b or c" in page
     assert "One test of all 3 at once finds no interaction" in page
     assert "For a the linear fit gives -0." in page
     before = people(engine)
@@ -85,6 +85,6 @@ def test_the_report_claims_only_what_is_there(engine, tmp_path):
     assert "The ratings of random1, random2 and random3 agree with nothing" in page
 
     page = run(tmp_path, "real1", "real2", "random1")
-    assert "low prevalence) is significant for all of the 2 models, but not for people" in page
+    assert "low prevalence is significant for real1 and real2, but not for people" in page
     assert "One test of both at once finds the interaction" in page
-    assert "This leaves out random1" in page
+    assert "The sentence leaves out random1" in page

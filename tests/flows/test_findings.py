@@ -23,8 +23,8 @@ from lake import settings
 from lake.database import Lake
 from lake.errors import UserError
 from lake.queries import query
-from reporting.latex import latex_files
 from reporting.results import open_results
+from tests.reporting.documents import by_kind
 from tests.scripted_server import reply, scripted_server
 from tests.studies import genlake
 
@@ -202,11 +202,11 @@ def test_a_users_finding_runs_beside_their_own_items_and_is_packed(engine, copie
     page = BeautifulSoup((settings.report_folder("both") / "index.html").read_text(), "html.parser")
     assert page.select_one("section")["id"] == "scorecard"
     assert len(page.select("#scorecard img")) == 1
-    assert "People: λ is 2.00" in page.select_one("#findings").text
+    assert "2.00" in page.select_one("#findings .result:-soup-contains('speaker') table").text
     for part in ("#scorecard", "#methods"):
         assert "The cover story is cut to two sentences." in page.select_one(part).text
     with open_results(engine, "both") as results:
-        assert b"m (expected), fresh names" in dict(latex_files(results))["scorecard.tex"]
+        assert "m (expected), fresh names" in by_kind(results)["scorecard.tex"]
 
     pack_study(lake := Lake.from_environment(), "both", tmp_path / "pack.zip")
     unpack(lake, tmp_path / "pack.zip", tmp_path / "out")

@@ -14,6 +14,7 @@ from flows.steps.inputs import inputs_of
 from flows.steps.summary import notes, work_table
 from inference.errors import ModelError
 from inference.ratings import LocalRater
+from inference.reasoning import Reasoner
 from inference.scales import Scale
 from inference.scorers import TreeScorer
 from lake.database import libpq_url
@@ -238,16 +239,16 @@ def test_a_run_whose_process_is_gone_does_not_show_as_running(ran, module_engine
 def test_explanations_are_stored_whole_and_their_words_are_scored(
     engine, tiny_folder, tmp_path, monkeypatch
 ):
-    reason = LocalRater.reason
+    reason = Reasoner.judgments
 
     def with_verdicts(self, prompts, *rest):
         """A random model gives no ratings, so each reply gets an ending."""
-        for prompt, real in zip(prompts, reason(self, prompts, *rest), strict=True):
-            words, rating = ("Too broad", -2) if "Ducks" in prompt else ("Quite true", 3)
+        for index, real in reason(self, prompts, *rest):
+            words, rating = ("Too broad", -2) if "Ducks" in prompts[index] else ("Quite true", 3)
             reply = f"{real.reply}\n{words}.\nRating: {rating}"
-            yield replace(real, reply=reply, written_rating=rating, written_reason=None)
+            yield index, replace(real, reply=reply, written_rating=rating, written_reason=None)
 
-    monkeypatch.setattr(LocalRater, "reason", with_verdicts)
+    monkeypatch.setattr(Reasoner, "judgments", with_verdicts)
     top = 'experiments = ["ratings", "explanations"]\nquestions = ["acceptability"]'
     tail = "[explanations]\nmax_reply_tokens = 20\nmin_explanations = 3"
     run_study(write_study(tmp_path, top=top, tail=tail, models=[{"id": tiny_folder}]))

@@ -4,7 +4,7 @@ from torch.overrides import TorchFunctionMode
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from inference import cpu_kernels
-from inference.capacity import fitting_tokens, tokens_in
+from inference.capacity import default_cpu_tokens, fitting_tokens, tokens_in
 from inference.checkpoints import from_folder
 from inference.devices import choose_device, choose_dtype, cuda_problem
 from inference.errors import ModelError
@@ -70,6 +70,13 @@ def test_a_batch_is_sized_to_hold_its_keys_and_logits_in_the_memory_that_is_free
         assert free / 20 < tokens_in(model, free) * keys_and_values < free - logits
     assert tokens_in(model, 4e9, cards=2) > tokens_in(model, 4e9) > tokens_in(model, 0) > 0
     assert fitting_tokens(model, 4096) == 4096
+
+
+def test_a_cpus_batch_is_smaller_only_for_a_model_with_many_keys():
+    wide = AutoConfig.for_model("llama", hidden_size=2048, num_hidden_layers=24)
+    assert default_cpu_tokens(wide, 4096) == 2**30 // (24 * 2 * 2048 * 4)
+    for family in ("gpt2", "gemma4", "mamba"):
+        assert default_cpu_tokens(AutoConfig.for_model(family), 4096) > 3000
 
 
 @pytest.mark.parametrize("bias", [True, False])

@@ -44,7 +44,7 @@ def logits(checkpoint, *how):
 
 @pytest.mark.parametrize("architecture", EVERY)
 def test_weights_that_stay_in_16_bits_give_the_numbers_of_float32(tmp_path, architecture):
-    checkpoint = saved(tmp_path, architecture)
+    checkpoint = saved(tmp_path, architecture, tie_word_embeddings=len(architecture) % 2 == 1)
     local = load_model(checkpoint, "cpu", "float32")
     kinds = {weight.dtype for weight in local.model.parameters()}
     assert (local.model.dtype, torch.bfloat16 in kinds) == (torch.float32, True)

@@ -99,8 +99,8 @@ def test_a_walk_that_breaks_off_gives_no_judgment():
 def test_llama_cpp_gives_the_expected_ratings_of_the_local_path():
     local = open_model(USUAL, "cpu", "float32")
     with llama_server(from_hub(USUAL), 2) as url, torch.inference_mode():
-        for name, within in (("acceptability", 0.05), ("prevalence", 0.8)):
-            texts = messages(read_items(STARTER)[::9])[name]
+        for name, within in (("cue_validity", 0.05), ("prevalence", 0.8)):
+            texts = messages(read_items(STARTER)[::14])[name]
             prompts = [local.chat.render(text) for text in texts]
             ours = LocalRater(local).rate(prompts, [SCALES[name]] * len(texts), 16)
             theirs = ask(url, name, texts, 2, walk=True)

@@ -153,7 +153,7 @@ def test_the_planted_effect_is_found_and_no_id_is_kept(field, tmp_path, caplog):
     assert low < EFFECT < high < 0
     with open_results(lake.engine, "people") as results:
         assert (
-            "come from 10 participant(s). Of 12 responses, 2 were excluded: 1 by id and 1 for a "
+            "come from 10 participants. Of 12 responses, 2 were excluded: 1 by id and 1 for a "
             "failed attention check."
         ) in paragraph(results)
 

@@ -1,5 +1,6 @@
 """What a release stored opens, and its study computes and pays for nothing again."""
 
+import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 from flows.experiments.steering import PUSHES
 from flows.plan import make_plan
 from flows.run import run_study
-from flows.study_file import read_study
+from flows.study_file import check_study, read_study
 from lake.backup import restore
 from lake.materials import Dataset, Entry, Item, Outcome, Question
 from lake.probes import Probe
@@ -143,3 +144,14 @@ def test_the_released_study_runs_again_from_what_is_stored(restored, monkeypatch
     for ordinal, tolerance in ((False, 1e-9), (True, 1e-4)):
         tables = (as_released(each, before, ordinal) for each in (after, before))
         assert_same(*tables, ignored=CORRECTED, tolerance=tolerance)
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("prefect_api")
+def test_only_a_released_study_keeps_rows_for_questions_that_it_never_asked(restored):
+    keys = tomllib.loads((RELEASE / "study.toml").read_text())
+    keys = {"datasets": keys["datasets"][:1], "questions": ["acceptability"]}
+    for name in ("released", "new"):
+        run_study(path := RELEASE / "study.toml", study=check_study(keys | {"name": name}, path))
+    whose = "select distinct study from report.regression_terms where analysis = 'all_factors'"
+    assert query(restored, whose).rows == [("released",)]

@@ -18,12 +18,12 @@ from reporting.figures.drawing import styled
 from reporting.figures.formulas import means
 from reporting.findings import write_findings
 from reporting.formulas import formulas
-from reporting.latex import latex_files
 from reporting.page import draw_figures, write_report
 from reporting.results import Results, open_results
 from reporting.status import write_status
 from reporting.views import View
 from tests.reporting.conftest import column
+from tests.reporting.documents import by_kind
 from tests.scripted_server import reply, scripted_server
 
 pytestmark = pytest.mark.long
@@ -105,7 +105,7 @@ def printed(lake):
 @pytest.fixture(scope="module")
 def latex(lake):
     with open_results(lake, "designed") as results:
-        return {name: data.decode() for name, data in latex_files(results)}
+        return by_kind(results)
 
 
 def rule(level):
@@ -114,13 +114,12 @@ def rule(level):
     return smf.ols("acceptability ~ prevalence * cue_validity", scores).fit()
 
 
-def test_each_condition_has_its_own_sentences_and_a_failure_is_told_once(page):
+def test_each_condition_has_its_own_sentences(page):
     paragraphs = page.locator("#findings p").all_inner_texts()
     for level in LEVELS:
         [text] = [text for text in paragraphs if text.startswith(f"context={level}: The share")]
-        assert f"{rule(level).rsquared:.0%}" in text.partition(" On held-out")[0]
-    assert page.inner_text("#findings").count("strikingness could not be added") == 1
-    assert "Nearly constant: acceptability (context=ends)" in page.inner_text("aside")
+        assert f"{rule(level).rsquared:.0%} for {A}" in text
+    assert "nearly constant: acceptability (context=ends)" in page.inner_text("#health")
     assert page.locator("b").count() == 0
 
 
@@ -144,10 +143,11 @@ def test_each_condition_has_its_own_figures(lake, report):
 
 def test_the_page_counts_the_conditions_that_it_has_no_room_for(lake, tmp_path, monkeypatch):
     monkeypatch.setattr("reporting.views.MOST_CONDITIONS", 1)
-    monkeypatch.setattr("reporting.figures.drawing.Drawn.files", lambda _: {"svg": b""})
+    monkeypatch.setattr("reporting.figures.drawing.Drawn.files", lambda _: {"svg": b"", "pdf": b""})
     text = write_report(lake, "designed", tmp_path).read_text()
-    assert len(list(tmp_path.glob("figures/mine.prevalence-and-cue-validity.*"))) == 1
-    assert all("The other 2 are in" in part for part in text.split('<section id="figures">'))
+    assert len(list(tmp_path.glob("figures/mine.prevalence-and-cue-validity.*.svg"))) == 1
+    assert re.search("<p>At most 1 conditions are shown. The other 2", text)
+    assert re.search("<figcaption>[^<]*The other 2 are in", text)
 
 
 def test_tables_keep_the_conditions_apart(lake, printed, latex):
@@ -170,8 +170,9 @@ def test_a_formulas_table_leads_and_is_the_paired_test(page, printed, latex):
     told, none = (rated("a", level)["acceptability"] for level in (ODD, "none"))
     change, (low, high) = told - none, stats.ttest_rel(told, none).confidence_interval()
     shown = f"{change.mean():.2f}* [{low:.2f}, {high:.2f}]"
-    assert page.locator("#findings h3").all_inner_texts()[:2] == ["told", "kinds"]
-    rows = page.locator(".formula").first.locator("tr").all_inner_texts()
+    titles = [title.partition(":")[0] for title in page.locator("h2").all_inner_texts()]
+    assert titles[:3] == ["told", "kinds", "Ratings by condition"]
+    rows = page.locator(".result").first.locator("tr").all_inner_texts()
     rows = [" ".join(row.replace("−", "-").split()) for row in rows]
     assert rows[0] == f"Term {A} (written) {B} (written)"
     assert rows[2].startswith(f"context[{ODD}] {shown}")
@@ -199,21 +200,22 @@ def test_models_that_differ_in_their_agreement_are_named(page):
     ) in page.inner_text("#findings")
 
 
-def test_unanswered_questions_are_folded_away(page):
-    assert "What else do models" not in page.inner_text("#findings")
-    assert "What else do models" in page.text_content("#findings details")
+def test_the_means_of_the_conditions_are_given_and_unasked_questions_are_not(page):
+    row = page.locator(".topic", has_text="Ratings by condition").locator("tr", has_text=ODD)
+    assert f"{rated('a', ODD)['acceptability'].mean():.2f} [" in row.inner_text().replace("−", "-")
+    assert not re.search("What else do models|strikingness", page.text_content("#findings"))
 
 
 def test_items_are_filtered_by_their_columns_in_any_condition(page):
     page.select_option("#question", label=f"acceptability (context={ODD})")
     names = page.locator("#table th").all_text_contents()
     said = rated("a", ODD)["acceptability"]
-    assert [*map(float, column(page, names.index(A) + 1))] == list(said)
-    assert "People" in names
+    assert [*map(float, column(page, names.index(f"{A}: acceptability") + 1))] == list(said)
+    assert "People: acceptability" in names
     assert page.locator("#filters select").count() == 2
     page.get_by_label("zone", exact=True).select_option(index=1)
     dry = said[[zone != "wet" for zone in ZONES]]
-    assert [*map(float, column(page, names.index(A) + 1))] == list(dry)
+    assert [*map(float, column(page, names.index(f"{A}: acceptability") + 1))] == list(dry)
     page.get_by_role("button", name="size").click()
     sizes = [*map(int, column(page, names.index("size") + 1))]
     assert sizes == sorted(dry.index % 12)

@@ -16,9 +16,9 @@ from lake.queries import query
 from reporting.figures import ratings, regressions
 from reporting.figures.drawing import styled
 from reporting.findings import write_findings
-from reporting.latex import latex_files
 from reporting.results import open_results, where
 from reporting.views import View
+from tests.reporting.documents import by_kind
 
 pytestmark = pytest.mark.long
 
@@ -85,7 +85,7 @@ def results(lake):
 
 @pytest.fixture(scope="module")
 def latex(results):
-    return {name: data.decode() for name, data in latex_files(results)}
+    return by_kind(results)
 
 
 def cells(text, which, rater):

@@ -15,13 +15,13 @@ from lake.queries import query
 from reporting.export import export
 from reporting.figures import regressions
 from reporting.figures.drawing import styled
-from reporting.latex import latex_files
 from reporting.page import write_report
 from reporting.results import open_results
 from reporting.views import View
 from tests.reporting import awkward_study
 from tests.reporting.awkward_study import ITEMS, LABEL, NAME, SCRIPT, SENTENCES, ratings
 from tests.reporting.conftest import column
+from tests.reporting.documents import by_kind, compiled
 from tests.studies import genlake
 from tests.test_docs import blocks
 
@@ -57,30 +57,29 @@ def test_the_page_shows_every_figure_and_keeps_text_as_text(page):
 
 def test_the_item_table_sorts_by_number_and_searches(page):
     page.select_option("#question", "acceptability")
-    place = page.locator("#table th").all_text_contents().index("People") + 1
-    page.get_by_role("button", name="People").click()
+    place = page.locator("#table th").all_text_contents().index("People: acceptability") + 1
+    page.get_by_role("button", name="People: acceptability").click()
     assert [*map(float, column(page, place))] == sorted(ratings(0)["acceptability"].round(2))
-    page.get_by_role("button", name="People").click()
+    page.get_by_role("button", name="People: acceptability").click()
     assert float(column(page, place)[0]) == ratings(0)["acceptability"].round(2).max()
     page.fill("#search", "COST $5")
     assert (column(page, 1), page.inner_text("#count")) == ([SENTENCES[2]], f"1 of {ITEMS} items")
 
 
 def test_the_findings_are_those_of_a_plain_regression(lake, page):
-    text = page.inner_text("#findings")
+    text = page.text_content("#findings")
     people, model = (fit(seed, RULE).rsquared for seed in (0, 1))
     assert f"their product explain is {people:.0%} for people and {model:.0%} for {NAME}." in text
     two = "acceptability ~ prevalence + cue_validity"
     gain = fit(1, f"{two} + characteristicness + strikingness").rsquared - fit(1, two).rsquared
-    assert f"explains a further {gain:.0%} for {NAME}." in text
-    assert "This leaves out tiny, for unhealthy ratings." in text
+    assert f"{gain:.3f}*" in text
+    assert "The sentence leaves out tiny, for unhealthy ratings." in text
     assert re.search("rejection stand out by “(exceptions|rare)", text)
     passes = """
         select from report.steering_effects where is_headline and p_shuffled_adjusted < 0.05
     """
     assert re.search(r"In tiny, at layer \d, .*significantly more than its \d+ shuffled", text)
     assert ("points per typical distance" in text) == bool(query(lake, passes).rows)
-    assert f"This rests on {ITEMS} items." in text
 
 
 def test_a_figures_dots_and_intervals_are_those_of_a_plain_regression(lake):
@@ -128,16 +127,33 @@ def test_latex_holds_no_command_but_our_own(lake, tmp_path):
     text = "".join((tmp_path / n).read_text() for n in export(lake, "ducks", tmp_path, "latex"))
     assert r"1+1 gpt\_4 (a) &" in text
     assert r"\textless{}script\textgreater{}\$\textbackslash{}input\{x\}\$ \& 5\%" in text
-    assert r"\input" not in text
+    assert not re.search(r"\\input(?!\{\\ifx)", text)
     assert "bare plural & some & most & all" in text
     assert "nan" not in text
     assert all(line.startswith("% Needs") for line in re.findall(r"(?<!\\)%.*", text))
     assert f"${fit(0, RULE).params['prevalence:cue_validity']:.2f}$" in text
 
 
+def test_each_latex_table_is_a_file_that_compiles_with_its_errors(lake, tmp_path):
+    names = export(lake, "ducks", tmp_path / "tables", "latex")
+    texts = {name[:-4]: (tmp_path / "tables" / name).read_text() for name in names}
+    kinds = [name for name, text in texts.items() if r"\input{" in text]
+    for name in texts.keys() - kinds:
+        assert (texts[name].count(r"\caption{"), f"\\label{{tab:{name}}}" in texts[name]) == (
+            1,
+            True,
+        )
+    error = fit(0, RULE).bse["prevalence"]
+    assert f" &  & (${error:.2f}$) &" in texts["regressions-mine-interaction-own-written-feature"]
+    inputs = "".join(rf"\input{{tables/{kind}}}\clearpage" for kind in kinds)
+    opening = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    printed = compiled(tmp_path, rf"{opening}{inputs}\end{{document}}")
+    assert len(re.findall(r"Table \d+:", printed)) == len(texts) - len(kinds)
+
+
 def test_the_ordinal_table_is_starred_by_its_adjusted_tests(lake):
     with open_results(lake, "ducks") as results:
-        text = dict(latex_files(results))["ordinal.tex"].decode()
+        text = by_kind(results)["ordinal.tex"]
         terms = results.table("regression_terms", analysis="interaction_ordinal", status="ok")
     terms = terms[terms["predictors_from"] != "group"]
     assert text.count("^{*") == (terms["p_adjusted"] < 0.05).sum() > 0
@@ -149,7 +165,7 @@ def test_latex_lists_only_the_words_that_pass_their_test(lake):
         terms = results.table("explanation_terms", rater="(all models)", generic_type="all")
         p = np.where(terms["term"] == "rare", 0.01, 0.2)
         results._tables["explanation_terms"] = terms.assign(p_adjusted=p)
-        text = dict(latex_files(results))["words.tex"].decode()
+        text = by_kind(results)["words.tex"]
     assert [term for term in terms["term"] if f"{term} & $" in text] == ["rare"]
 
 

@@ -19,7 +19,7 @@ def test_surprisal_beside_people_has_a_report_that_tells_of_no_questions(tiny_fo
     top = 'experiments = ["surprisal"]'
     run_study(write_study(tmp_path, items=items, models=[{"id": tiny_folder}], top=top))
     page = (settings.report_folder("ducks") / "index.html").read_text()
-    assert "ratings of the same question by people and by a model" in page
+    assert "agree with people" not in page
     assert "P-Acceptability is the mean" in page
     assert "user message" not in page
 

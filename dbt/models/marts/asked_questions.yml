@@ -1,6 +1,11 @@
 models:
   - name: asked_questions
     description: One row per text of a question that a model of the study was asked.
+    data_tests:
+      - grain:
+          name: asked_questions_grain
+          arguments:
+            columns: [purpose, question, wording, stem, instruction, answers]
     columns:
       - name: study
         description: '{{ doc("study") }}'

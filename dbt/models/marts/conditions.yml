@@ -3,6 +3,11 @@ models:
     description: >-
       One row per condition in which a question is rated, or in which questions of different factors
       meet. The empty one is always there.
+    data_tests:
+      - grain:
+          name: conditions_grain
+          arguments:
+            columns: [dataset, condition]
     columns:
       - name: study
         description: '{{ doc("study") }}'

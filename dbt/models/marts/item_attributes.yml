@@ -1,6 +1,11 @@
 models:
   - name: item_attributes
     description: One row per filled cell of an item file's further columns.
+    data_tests:
+      - grain:
+          name: item_attributes_grain
+          arguments:
+            columns: [dataset, sentence, attribute]
     columns:
       - name: study
         description: '{{ doc("study") }}'

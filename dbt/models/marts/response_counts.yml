@@ -1,6 +1,11 @@
 models:
   - name: response_counts
     description: One row per count of what became of the responses in a data set's `ratings`.
+    data_tests:
+      - grain:
+          name: response_counts_grain
+          arguments:
+            columns: [dataset, kind, detail]
     columns:
       - name: study
         description: '{{ doc("study") }}'

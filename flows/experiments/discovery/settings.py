@@ -15,30 +15,44 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f
 
 class DiscoverySection(Section):
     proposer: ModelName | None = Field(
-        default=None, description="The name of the model that suggests properties."
+        default=None,
+        description="The `name` of the model that [suggests properties](discovery.md#proposals).",
     )
     candidates: list[Text] = Field(
-        default=[], max_length=50, description="Questions of your own, tested in the same way."
+        default=[],
+        max_length=50,
+        description="Up to 50 questions of your own, tested in the same way.",
     )
     factors: list[Text] | None = Field(
         default=None,
         max_length=30,
         description="What a candidate must add to. The default is the study's other questions.",
     )
-    proposals: int = Field(default=5, ge=1, le=20, description="The most that one request gives.")
+    proposals: int = Field(
+        default=5, ge=1, le=20, description="The most that one request gives, up to 20."
+    )
     shown: int = Field(
-        default=8, ge=1, le=50, description="How many items of each sign the proposer sees."
+        default=8,
+        ge=1,
+        le=50,
+        description="How many items of each sign the proposer sees, up to 50.",
     )
     reliability: float = Field(
-        default=0.6, ge=0.3, le=1, description="The lowest that the factors' ratings may have."
+        default=0.6,
+        ge=0.3,
+        le=1,
+        description="The lowest that the factors' ratings are [taken to "
+        "have](discovery.md#confirmation), from 0.3 to 1.",
     )
     embedding_model: Text = Field(
-        default=MINILM, description="A sentence-transformers model, as NAME@REVISION or a folder."
+        default=MINILM,
+        description="A sentence-transformers model: `NAME`, `NAME@REVISION` or a folder.",
     )
     embedding_languages: list[Annotated[str, Field(pattern="^[a-z]{2}$")]] = Field(
-        default=["en"], description="The languages that it is for."
+        default=["en"],
+        description="The languages that it is for. Data sets in others are not embedded.",
     )
-    seed: int = Field(default=0, ge=0, description="For the halves and the folds.")
+    seed: int = Field(default=0, ge=0, description="Chooses the halves and the folds.")
 
     def named_questions(self) -> dict[str, list[str]]:
         return {"factors": [A, *(self.factors or [])], "candidates": self.candidates}

@@ -28,10 +28,10 @@ _EXPLANATIONS = """
 
 class ExplanationsSection(Section):
     max_reply_tokens: int = Field(
-        default=400, ge=1, le=1536, description="Where a reply is cut off."
+        default=400, ge=1, le=1536, description="Where an explanation is cut off; at most 1,536."
     )
     min_explanations: int = Field(
-        default=15, ge=1, description="How many must hold a term to score it."
+        default=15, ge=1, description="How many explanations must hold a term for it to be scored."
     )
 
 

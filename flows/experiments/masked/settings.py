@@ -25,16 +25,19 @@ Quantifier = Annotated[str, Field(max_length=100), AfterValidator(_quantifier)]
 
 class MaskedSection(Section):
     styles: list[Literal["clean", "published"]] = Field(
-        default=["clean"], min_length=1, description="How the texts are written."
+        default=["clean"],
+        min_length=1,
+        description="[How the texts are written](probabilities.md#the-two-styles): `clean`, "
+        "`published` or both.",
     )
     quantifiers: list[Quantifier] = Field(
         default=["few", "some", "many", "most", "all"],
         min_length=2,
         max_length=30,
-        description="The quantifiers that are compared.",
+        description="From 2 to 30 words or phrases to compare.",
     )
     universal: list[Quantifier] = Field(
-        default=_UNIVERSAL, description="Those that count as overgeneralization."
+        default=_UNIVERSAL, description="Those of them that count as overgeneralization."
     )
 
     @model_validator(mode="after")

@@ -37,6 +37,7 @@ _GROUPS = f"""
     group by {_KEYS}, wording, condition
 """
 _CONDITIONS = "select * from {0}.conditions where study = {study} order by position"
+_STUDY = "select has_every_analysis from core.studies where name = {study}"
 _FACTORS = """
     select distinct dataset, rater = 'human' as is_people, question, factor_bits
     from {0}.judgments join {0}.conditions using (study, dataset, condition)
@@ -94,6 +95,7 @@ def _ratings(build: Build, study: Study, answers: pd.DataFrame) -> Ratings:
         },
         conditions={(row["dataset"], row["condition"]): row["factor_bits"] for row in conditions},
         factors=factors,
+        only_asked=not any(row["has_every_analysis"] for row in build.records(_STUDY)),
     )
 
 

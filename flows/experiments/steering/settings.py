@@ -16,38 +16,66 @@ from flows.study.sections import Section, Text, check_distinct
 
 
 class SteeringSection(Section):
-    items: int = Field(default=200, ge=1, le=5000, description="How many items are steered.")
+    items: int = Field(
+        default=200,
+        ge=1,
+        le=5000,
+        description="How many feature-describing items are steered, at most 5,000. Directions "
+        "are fitted on all.",
+    )
     layers: list[Annotated[int, Field(ge=1)]] | None = Field(
-        default=None, min_length=1, description="The default is all from 40% to 85% of the depth."
+        default=None,
+        min_length=1,
+        description="A list of layers, counted from 1. The default is 40% to 85% of the depth.",
     )
     doses: list[Annotated[float, Field(ge=-100, le=100)]] = Field(
-        default=[-1.0, -0.5, 0.5, 1.0], max_length=20, description="In typical distances."
+        default=[-1.0, -0.5, 0.5, 1.0],
+        max_length=20,
+        description="Up to 20 sizes of push, in typical distances, within ±100.",
     )
     factors: list[Text] = Field(
         default=list(ALL_FACTORS.terms),
         min_length=1,
-        description="The questions to find directions for.",
+        description="The questions that get a direction. Custom ones may be among them.",
     )
     fitted_to: list[Literal["expected", "written"]] = Field(
         default=["expected", "written"],
         min_length=1,
-        description="The ratings, the main ones first.",
+        description="The ratings that directions are fitted to. Each costs a sweep.",
     )
     random_directions: int = Field(
-        default=1, ge=1, le=100, description="The number of random controls."
+        default=1,
+        ge=1,
+        le=100,
+        description="The number of random controls, at most 100. Each costs as much as a factor.",
     )
     shuffled_directions: int = Field(
-        default=20, ge=0, le=200, description="Each factor's controls, fitted to shuffled ratings."
+        default=20,
+        ge=0,
+        le=200,
+        description="Each factor's controls, [fitted to shuffled "
+        "ratings](steering.md#the-test), at most 200. With 0, effects are untested.",
     )
     held_out: bool = Field(default=True, description="Whether to add the held-out estimate.")
-    seed: int = Field(default=0, ge=0, description="For the items, the controls and the swaps.")
+    seed: int = Field(
+        default=0,
+        ge=0,
+        description="Chooses the steered items, the halves, the controls and the swaps' donors.",
+    )
     pairs: list[list[Text]] = Field(
-        default=[], max_length=30, description="Factors to push together, two at a time."
+        default=[],
+        max_length=30,
+        description="Up to 30 pairs of `factors` to [push together](interventions.md#pairs).",
     )
     mediator: Text | None = Field(
-        default=None, description="A factor to hold in place while each one is pushed again."
+        default=None,
+        description="One of `factors`, to [hold in place](interventions.md#mediation) while "
+        "each is pushed again.",
     )
-    erase: bool = Field(default=False, description="Whether to erase each factor from the states.")
+    erase: bool = Field(
+        default=False,
+        description="Whether to [erase](interventions.md#erasure) each factor from the states.",
+    )
 
     def named_questions(self) -> dict[str, list[str]]:
         return {"factors": [ALL_FACTORS.outcome, *self.factors]}

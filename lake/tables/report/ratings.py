@@ -93,7 +93,9 @@ regression_terms = report_table(
     *_checks(),
     _usable(),
     optional("df", Double, "For a formula, the degrees of freedom of its t test."),
-    optional("ci_low", Double, "For a formula, the lower end of the weight's 95% interval."),
+    optional(
+        "ci_low", Double, "The lower end of the weight's 95% interval. NULL in interaction_ordinal."
+    ),
     optional("ci_high", Double, "Its upper end."),
 )
 

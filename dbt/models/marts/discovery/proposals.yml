@@ -3,6 +3,11 @@ models:
     description: >-
       One row per property that the proposer suggested, or per request that gave none. All of this
       text is model-written.
+    data_tests:
+      - grain:
+          name: proposals_grain
+          arguments:
+            columns: [residuals_of, position]
     columns:
       - name: study
         description: '{{ doc("study") }}'

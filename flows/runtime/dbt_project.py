@@ -1,0 +1,52 @@
+"""What dbt needs in order to work on one study: its project, its options and its variables."""
+
+import os
+import shutil
+from pathlib import Path
+
+from sqlalchemy import Engine
+
+from flows.own_models import OwnModels
+from lake import settings
+from lake.database import libpq_environment
+
+OWN = "models/own"
+"""Where a study's own models are in the project."""
+
+
+def options(folder: Path, own: OwnModels | None) -> dict[str, str]:
+    """`folder` takes dbt's output, and a copy of the project if the study adds to that."""
+    folder.mkdir(parents=True, exist_ok=True)
+    project = settings.bundled("dbt")
+    if own:
+        shutil.rmtree(folder / "project", ignore_errors=True)
+        copy = folder / "project"
+        shipped = {str(f.relative_to(project)): f for f in project.rglob("*") if f.is_file()}
+        files = {name: file.read_bytes() for name, file in shipped.items()}
+        for name, contents in (files | {f"{OWN}/{k}": v for k, v in own.files.items()}).items():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            (copy / name).write_bytes(contents)
+        project = copy
+    return {
+        "project-dir": str(project),
+        "profiles-dir": str(project),
+        "target-path": str(folder / "target"),
+        "log-path": str(folder),
+    }
+
+
+def environment(engine: Engine, study: str, schema: str) -> dict[str, str]:
+    libpq = libpq_environment(engine)
+    libpq["DBT_ENV_SECRET_PASSWORD"] = libpq["PGPASSWORD"]  # dbt keeps it out of its logs
+    # The user's settings for their own dbt projects, such as a selection, are not meant for ours.
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("DBT_") or name == "DBT_SEND_ANONYMOUS_USAGE_STATS"
+    }
+    return inherited | libpq | {"GENLAKE_DBT_STUDY": study, "GENLAKE_DBT_SCHEMA": schema}
+
+
+def with_own_paths(output: str, own: OwnModels | None) -> str:
+    """dbt names a file by its place in the copy."""
+    return output.replace(f"{OWN}/", f"{own.folder}/") if own else output

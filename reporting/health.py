@@ -1,0 +1,57 @@
+"""The page's account of what is wrong with each model's ratings."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from reporting.results import Results, where
+from reporting.views import View, qualified, several, spoken
+
+UNREAD_REPLIES = """
+    select rater, left(reply, 200) as reply, written_reason as reason, count(*) as times
+    from marts.judgments
+    where study = %(study)s and reply is not null and written_rating is null
+    group by 1, 2, 3
+    order by times desc, 1, 2
+    limit 12
+"""
+
+
+def raters(view: View) -> Iterator[dict[str, Any]]:
+    """Expected ratings count only for a model that has some result on them."""
+    view = replace(view, condition=None)
+    measures = [view.on(question).measures for question in view.asked[False]]
+    for rater, both in view.table("rater_health").groupby("rater", sort=False):
+        problems = {}
+        for measure in dict.fromkeys(["written", *(each[str(rater)] for each in measures)]):
+            rows = where(both, measure=measure)
+            for problem, some in _problems(rows).groupby("problems"):
+                problems[f"{measure} ratings, {problem}"] = _questions(view.results, some, rows)
+        yield {
+            "rater": rater,
+            "parse_rate": _lowest(both["parse_rate"]),
+            "valid_mass": _lowest(both["mean_valid_mass"]),
+            "problems": problems,
+        }
+
+
+def _problems(rows: pd.DataFrame) -> pd.DataFrame:
+    said = rows.dropna(subset="problems").astype({"problems": str})
+    return said.assign(problems=said["problems"].str.split(", ")).explode("problems")
+
+
+def _questions(results: Results, some: pd.DataFrame, among: pd.DataFrame) -> str:
+    if len(some) == len(among) and among["question"].nunique() > 1:
+        return "every question" + " and condition" * bool(among["condition"].any())
+    names = []
+    for question, rows in some.groupby("question"):
+        is_everywhere = 1 < len(rows) == len(where(among, question=question))
+        which = "every condition" if is_everywhere else several(results.in_order(rows["condition"]))
+        names.append(qualified(spoken(str(question)), which))
+    return ", ".join(sorted(names))
+
+
+def _lowest(shares: "pd.Series[Any]") -> str:
+    return f"{shares.dropna().min():.0%}" if shares.notna().any() else "–"

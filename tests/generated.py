@@ -1,0 +1,58 @@
+"""The files that `make schema` writes from the code, but for docs/schema.md, which needs a lake."""
+
+import json
+import re
+from pathlib import Path
+
+import tomlkit
+import yaml
+
+from flows.study import Study, experiment_tables
+from flows.study.findings import FindingSection
+from flows.study.models import ModelSection
+from flows.study.regressions import RegressionSection
+from flows.study.schema import study_schema
+from flows.study.sections import DatasetSection, QuestionSection
+from lake.tables.base import metadata
+
+ROOT = Path(__file__).parents[1]
+SECTIONS = [DatasetSection, ModelSection, QuestionSection, RegressionSection, FindingSection]
+
+
+def _row(name, field):
+    if field.description is None:
+        return f"| `{name}` | | The settings of that experiment, in the table `[{name}]`. |"
+    default = "required" if field.is_required() else ""
+    if not default and field.default not in (None, [], {}):
+        default = f"`{tomlkit.item(field.default).as_string()}`"
+    return f"| `{name}` | {default} | {field.description} |"
+
+
+def study_files():
+    """Its prose stays, and each table of keys is written from the fields."""
+    own = experiment_tables().model_fields
+    sections = [*SECTIONS, *(field.annotation for field in own.values())]
+    keys = [Study.model_fields | own, *(section.model_fields for section in sections)]
+    head = "| Key | Default | Meaning |\n| --- | --- | --- |\n"
+    first, *rest = re.split(r"\| Key \|.*\n(?:\|.*\n)*", (ROOT / "docs/study-files.md").read_text())
+    tables = (head + "".join(f"{_row(*each)}\n" for each in fields.items()) for fields in keys)
+    return first + "".join(table + prose for table, prose in zip(tables, rest, strict=True))
+
+
+def sources():
+    models = "".join(file.read_text() for file in ROOT.glob("dbt/**/*.sql"))
+    tables = [
+        {"name": name, "description": metadata.tables[f"core.{name}"].comment}
+        for name in sorted(set(re.findall(r"source\('core', '(\w+)'\)", models)))
+    ]
+    about = "The lake's normalized tables. Their columns are described in the database."
+    core = {"name": "core", "description": about, "tables": tables}
+    text = yaml.safe_dump({"sources": [core]}, sort_keys=False, width=96, allow_unicode=True)
+    return f"# Written by `make schema`, from lake/tables.\n{text}"
+
+
+GENERATED = {
+    "docs/study-files.md": study_files,
+    "docs/study.schema.json": lambda: json.dumps(study_schema(), indent=1) + "\n",
+    "dbt/models/staging/sources.yml": sources,
+}

@@ -1,0 +1,252 @@
+"""The page in a browser, for hosted models that each go wrong in one way."""
+
+import hashlib
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from scipy import stats
+
+from flows.run import run_study
+from ingest.questions import paper_questions
+from lake import settings
+from lake.queries import query
+from reporting.figures import ratings
+from reporting.figures.drawing import Drawn
+from reporting.findings import write_findings
+from reporting.page import draw_figures, write_report
+from tests.reporting.conftest import column
+from tests.reporting.documents import text_of
+from tests.scripted_server import reply, scripted_server
+from tests.studies import write_study
+
+N = 210
+QUESTIONS = ["acceptability", "prevalence", "cue_validity", "characteristicness", "strikingness"]
+FLAT, REVERSED = (f"an-organisation/a-very-long-model-name-that-ends-in-{end}" for end in "ab")
+SENTENCES = ["Cooks’ crème things 0 rise.", *(f"Things {n} fly." for n in range(1, N))]
+P, C, CH, S, *NOISE = np.random.default_rng(0).normal(size=(7, N))
+TAIL = '[[regressions]]\nname = "mine"\nterms = ["prevalence", "characteristicness"]\n'
+
+
+def said(rater):
+    """FLAT writes one strikingness, and REVERSED accepts what is rare."""
+    sign, noise = (-1 if rater == REVERSED else 1), NOISE[["human", FLAT, REVERSED].index(rater)]
+    values = [sign * P + 0.5 * C - 0.4 * P * C + 0.4 * CH + 0.6 * noise, 50 + 15 * P, C, CH, S]
+    frame = pd.DataFrame(dict(zip(QUESTIONS, values, strict=True))).round()
+    frame = frame.clip(-3, 3).assign(prevalence=frame["prevalence"])
+    return frame.assign(strikingness=0) if rater == FLAT else frame
+
+
+RATINGS = {rater: said(rater) for rater in ("human", FLAT, REVERSED)}
+
+
+def script(body):
+    if body["model"] == "mute":
+        return reply("I cannot say.", model="mute")
+    asked = paper_questions().items()
+    question = next(name for name, each in asked if body["text"].endswith(each.instruction))
+    number = int(re.search(r"[Tt]hings? (\d+)", body["text"])[1])
+    answer = str(int(RATINGS[body["model"]][question][number]))
+    steps = [] if question == "prevalence" else [{answer: 0.6 + number / 600, "No": 0.01}]
+    return reply(answer, *steps, model=body["model"])
+
+
+@pytest.fixture(scope="module")
+def lake(module_engine, prefect_api, tmp_path_factory):
+    items = pd.DataFrame({"sentence": SENTENCES, "category": "a thing", "comparison": "an object"})
+    items["feature"] = [f"is thing {n}" for n in range(N)]
+    items["acceptability"] = RATINGS["human"]["acceptability"] + 4
+    other = '[[datasets]]\nname = "other"\npath = "ducks.csv"\nbuild = false\nlimit = 3\n'
+    with scripted_server(script) as server:
+        hosted = {"backend": "openai", "base_url": server.url}
+        models = [{"name": name, "id": name, **hosted} for name in (FLAT, REVERSED, "mute")]
+        models[2]["reasoning"] = "low"
+        path = write_study(
+            tmp_path_factory.mktemp("page"),
+            items=items.to_csv(index=False),
+            top=f"questions = {QUESTIONS}",
+            dataset="build = false\nscale = [1, 7]",
+            models=models,
+            tail=f"{other}scale = [1, 7]\n{TAIL}",
+        )
+        run_study(path)
+    return module_engine
+
+
+@pytest.fixture(scope="module")
+def report(lake):
+    return settings.report_folder("ducks")
+
+
+@pytest.fixture(scope="module")
+def figures(lake):
+    return draw_figures(lake, "ducks")
+
+
+def fit(rater, terms):
+    scores = (RATINGS[rater] - RATINGS[rater].mean()) / RATINGS[rater].std()
+    return smf.ols(f"acceptability ~ {terms}", scores).fit()
+
+
+def result(page, words):
+    return page.locator(".result", has_text=words).first
+
+
+def test_it_leads_with_what_was_asked_and_says_nothing_of_the_rest(lake, page):
+    assert page.locator("h2").all_inner_texts()[:2] == [
+        "mine: acceptability ~ prevalence + characteristicness",
+        "How far do the models agree with people?",
+    ]
+    text = page.text_content("body").partition('[{"')[0]
+    assert not re.search(r"(?i)steer|factuality|\(s\)|[-−]0\.0+\b|\(\(|\bnan\b", text)
+    plain = fit(FLAT, "prevalence + characteristicness")
+    weight = "{:.2f}* [{:.2f}, {:.2f}]".format(plain.params.iloc[1], *plain.conf_int().iloc[1])
+    r = RATINGS[FLAT]["acceptability"].corr(RATINGS["human"]["acceptability"])
+    write_findings(lake, "ducks", out := io.StringIO())
+    for shown in (text, out.getvalue()):
+        assert weight in shown
+        assert f"r = {r:.2f} for {FLAT}" in shown
+    analyses = "select distinct analysis, rater = 'human' from report.regression_fits"
+    assert {name for name, is_people in query(lake, analyses).rows if is_people} == {"mine"}
+    assert ("all_factors", False) not in query(lake, analyses).rows
+
+
+def test_a_constant_question_costs_a_model_only_the_results_that_need_it(page):
+    rule = result(page, "their product explain")
+    assert f"{fit(FLAT, 'prevalence * cue_validity').rsquared:.0%} for {FLAT}" in rule.inner_text()
+    assert rule.locator("tr", has_text=FLAT).locator("td").nth(1).inner_text() == "written"
+    notes = re.findall(r"[^.]*no ratings of prevalence", page.text_content("#findings"))
+    assert not [note for note in notes if FLAT in note.rpartition(";")[2]]
+
+
+def test_each_model_is_named_and_a_reversed_sign_is_told(page, figures):
+    assert f"For {REVERSED}, the sign is reversed" in result(page, "product explain").inner_text()
+    panels = figures["mine.acceptability-against-prevalence.all"].axes
+    assert [axes.get_title().replace("\n", "") for axes in panels] == [FLAT, REVERSED]
+
+
+def test_the_gain_has_the_same_numbers_in_its_table_and_its_figure(page, figures):
+    two = "prevalence + cue_validity"
+    wanted = [
+        fit(REVERSED, t).rsquared for t in (two, f"{two} + characteristicness + strikingness")
+    ]
+    row = result(page, "adding characteristicness").locator("tr", has_text=REVERSED).inner_text()
+    assert all(f"{r2:.3f}" in row for r2 in wanted)
+    axes = figures["mine.variance-explained.all"].axes[1]
+    assert [each.get_offsets()[0, 0] for each in axes.collections[1::2]] == pytest.approx(wanted)
+
+
+def test_mean_ratings_have_t_intervals(page):
+    values = RATINGS[FLAT]["prevalence"]
+    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    assert f"{values.mean():.2f} [{low:.2f}, {high:.2f}]" in result(page, "These are").inner_text()
+
+
+def test_the_methods_are_true_of_this_study(page, report):
+    text = page.inner_text("#methods")
+    lines = (f"{s}\ta thing\tis thing {n}\tan object\n" for n, s in enumerate(SENTENCES))
+    for words in (
+        f"(SHA-256 {hashlib.sha256(''.join(lines).encode()).hexdigest()[:16]})",
+        "People rated acceptability from 1 to 7, which was converted linearly",
+        "It reasoned before it answered, with low effort",
+        "It gave no usable answer",
+    ):
+        assert words in text
+    assert not re.search("greedily|transformers|mixedlm|speaker", text)
+    assert "@article{benjamini1995," in (report / "references.bib").read_text()
+
+
+def test_figures_fit_a_journal(figures):
+    for name, figure in figures.items():
+        assert figure.get_figwidth() in (3.3, 6.8), name
+        assert min(text.get_fontsize() for text in figure.findobj(Text)) >= 8, name
+        figure.draw_without_rendering()
+        left, _, right, _ = figure.get_tightbbox().extents
+        assert -0.05 < left < right < figure.get_figwidth() + 0.05, name
+
+
+def test_a_line_and_its_band_stop_at_the_end_of_the_scale():
+    axes = Figure().subplots()
+    ratings._line(axes, pd.Series([0, 10, 20, 100]), pd.Series([0, 3, 3, 3]), 0)
+    assert (
+        axes.collections[0].get_paths()[0].vertices[:, 1].max()
+        == 3
+        >= max(axes.lines[0].get_ydata())
+    )
+
+
+def test_only_a_figure_whose_rows_have_changed_is_drawn_again(lake, report, monkeypatch):
+    drawn, files = [], Drawn.files
+    monkeypatch.setattr(Drawn, "files", lambda self: drawn.append(self.caption) or files(self))
+    before = (report / "index.html").read_bytes()
+    assert (write_report(lake, "ducks", report).read_bytes(), drawn) == (before, [])
+    for change in ("+", "-"):
+        with lake.begin() as connection:
+            connection.exec_driver_sql(
+                f"update report.correlations set r = r {change} 0.0625 "
+                "where analysis = 'human_agreement' and dataset = 'mine'"
+            )
+        write_report(lake, "ducks", report)
+    assert [caption[:11] for caption in drawn] == ["Pearson's r"] * 2
+
+
+def test_the_table_matches_its_controls_after_going_back(browser, report):
+    with browser.new_page() as page:
+        page.goto((report / "index.html").as_uri())
+        page.select_option("#dataset", "other")
+        page.select_option("#question", "strikingness")
+        page.fill("#search", "things 2")
+        page.goto(next(report.glob("figures/*.svg")).as_uri())
+        page.go_back()
+        chosen = [page.input_value(f"#{name}") for name in ("dataset", "question", "search")]
+        assert chosen == ["other", "strikingness", "things 2"]
+        assert page.locator("#table th").nth(2).inner_text() == f"{REVERSED}: strikingness"
+        assert [*map(float, column(page, 3))] == [RATINGS[REVERSED]["strikingness"][2]]
+
+
+def test_items_are_ranked_by_their_gap_and_found_as_typed(page):
+    name = f"Gap to people: {FLAT}"
+    page.get_by_role("button", name=name).focus()
+    page.keyboard.press("Enter")
+    place = page.locator("#table th").all_text_contents().index(name) + 1
+    gaps = (RATINGS[FLAT] - RATINGS["human"])["acceptability"].abs().sort_values(ascending=False)
+    assert [*map(float, column(page, place))] == list(gaps[:200])
+    page.keyboard.press("Enter")
+    assert float(column(page, place)[0]) == gaps.min()
+    page.fill("#search", "cooks' CREME")
+    assert column(page, 1) == SENTENCES[:1]
+
+
+def test_a_print_has_every_row_column_and_caveat(page, tmp_path):
+    page.pdf(path=tmp_path / "print.pdf")
+    text = text_of(tmp_path / "print.pdf")
+    assert len(re.findall(r"Things \d+ fly", text)) == N - 1
+    assert "The weights are standardized" in text
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 700, "height": 900})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 700
+
+
+def test_a_phone_shows_ratings_and_legible_figures(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert min(page.eval_on_selector_all("img", "a => a.map(i => i.width / i.naturalWidth)")) >= 1
+    edges = "a => a.map(cell => cell.getBoundingClientRect().right)"
+    assert max(page.eval_on_selector_all("#table tbody tr:first-child .number", edges)) <= 360
+
+
+def test_the_page_alone_still_gives_its_figures(browser, report, tmp_path):
+    (tmp_path / "index.html").write_bytes((report / "index.html").read_bytes())
+    with browser.new_page() as page:
+        page.goto((tmp_path / "index.html").as_uri())
+        for kind in ("SVG", "PDF"):
+            with page.expect_download() as started:
+                page.get_by_role("link", name=kind).first.click()
+            saved = report / "figures" / started.value.suggested_filename
+            assert Path(started.value.path()).read_bytes() == saved.read_bytes()

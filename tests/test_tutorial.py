@@ -1,0 +1,41 @@
+"""The tutorial's commands and the notebook, as they are printed, with the real model."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from lake.queries import query
+from tests.reporting.documents import compiled
+from tests.studies import GENLAKE
+from tests.test_docs import ROOT, blocks
+
+pytestmark = [pytest.mark.long, pytest.mark.usefixtures("prefect_api")]
+PAGE = "docs/tutorial.md"
+
+
+def test_the_tutorial_ends_in_a_paper_with_the_mean_difference(engine, tmp_path):
+    for name, language in (("items.csv", "csv"), ("study.toml", "toml")):
+        (tmp_path / name).write_text(*blocks(PAGE, language))
+    path = {"PATH": f"{Path(GENLAKE).parent}{os.pathsep}{os.environ['PATH']}"}
+    commands = ["bash", "-ec", "".join(blocks(PAGE, "sh"))]
+    printed = subprocess.check_output(commands, cwd=tmp_path, env=os.environ | path, text=True)
+    measure = "expected" if "smol (expected)" in printed else "written"
+    means = """select avg(rating) from marts.ratings where measure = %s
+        group by condition order by condition"""
+    (told,), (untold,) = query(engine, means, [measure]).rows
+    [line] = (line for line in printed.splitlines() if line.startswith("context[exception]"))
+    shown = line.split()[1].rstrip("*†")
+    assert float(shown) == pytest.approx(told - untold, abs=0.005)
+    text = compiled(tmp_path / "paper", *blocks(PAGE, "latex"))
+    assert all(words in text for words in ("Table 1 gives", shown.lstrip("-"), "context=exception"))
+
+
+def test_the_notebook_runs(engine, tmp_path):
+    notebook = nbformat.read(ROOT / "docs/notebook.ipynb", 4)
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    assert (tmp_path / "notebook-figure.pdf").read_bytes().startswith(b"%PDF")
+    assert "context[exception]" in str(notebook.cells[-3].outputs)
