@@ -15,13 +15,15 @@ test: install
 test-long: install
 	$(PYTEST) -m long
 
-# Superset is no dependency of genlake, and gets an environment of its own.
+# Superset is no dependency of genlake, and gets an environment of its own. Its release leaves out
+# two packages that it imports, and does not start with the newest of some others.
 test-superset: install .superset/installed
 	GENLAKE_SUPERSET=$(abspath .superset) $(BIN)/pytest -m superset
 
 .superset/installed:
 	$(PYTHON) -m venv .superset
-	.superset/bin/python -m pip install --quiet apache-superset==6.1.0 psycopg2-binary
+	.superset/bin/python -m pip install --quiet apache-superset==6.1.0 psycopg2-binary \
+		rich cachetools 'flask-caching<2.4' 'flask-appbuilder<5.1' 'flask-limiter<4' 'setuptools<81'
 	touch $@
 
 docs: install

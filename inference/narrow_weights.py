@@ -29,12 +29,12 @@ class _Narrow(nn.Module):
         return cast(Tensor, self._parameters["weight"])
 
 
-class NarrowLinear(_Narrow, nn.Linear):  # type: ignore[misc]
+class NarrowLinear(_Narrow, nn.Linear):  # type: ignore[override]
     def forward(self, input: Tensor) -> Tensor:
         return multiply_widening(input, self._stored, self.bias)
 
 
-class NarrowEmbedding(_Narrow, nn.Embedding):  # type: ignore[misc]
+class NarrowEmbedding(_Narrow, nn.Embedding):  # type: ignore[override]
     def forward(self, input: Tensor) -> Tensor:
         return nn.functional.embedding(input, self._stored).float()
 
@@ -74,7 +74,7 @@ def compute_in_float32(model: PreTrainedModel) -> None:
 def _weightless(model: PreTrainedModel) -> Any:
     """For the constants that a model works out as it is built, such as Gemma's scale."""
 
-    def without_memory(_module: nn.Module, _name: str, weight: nn.Parameter) -> nn.Parameter:
+    def without_memory(_module: nn.Module, _name: str, weight: nn.Parameter) -> Any:
         return nn.Parameter(weight.to("meta"), requires_grad=False)
 
     with register_module_parameter_registration_hook(without_memory):

@@ -95,7 +95,8 @@ def last_version(
     columns = run_raters.c.rater_id, func.coalesce(run_raters.c.inference_version, 1)
     query = select(*columns).join(runs).where(tuple_(*columns).in_(list(versions)))
     last = query.order_by((runs.c.study == study).desc().nulls_last(), runs.c.id.desc()).limit(1)
-    return next(((rater, version) for rater, version in connection.execute(last)), None)
+    found: Any = connection.execute(last).first()
+    return tuple(found) if found else None
 
 
 def record_work(

@@ -47,6 +47,11 @@ def list_studies(engine: Engine) -> Result:
     return query(engine, _LIST)
 
 
+def has_every_analysis(engine: Engine, name: str) -> bool:
+    with engine.connect() as connection:
+        return bool(connection.scalar(select(studies.c.has_every_analysis).filter_by(name=name)))
+
+
 def rename_study(engine: Engine, old: str, new: str) -> None:
     with _locked(engine, old, new) as connection:
         if new in _names(connection):

@@ -125,7 +125,7 @@ def trusted(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Caveat]]:
         remarks.append(f"Treat {names} with caution: these ratings are unhealthy.")
     failed = rows[~rows["rater"].isin(estimated(rows)["rater"]) & (rows["rater"] != "human")]
     for status, some in failed.groupby("status"):
-        whose = (f"{spoken_rater(r.rater)}'s {r.measure} ratings" for r in some.itertuples())
+        whose = (f"{spoken_rater(str(r.rater))}'s {r.measure} ratings" for r in some.itertuples())
         remarks.append(f"There is no estimate from {listed([*dict.fromkeys(whose)])}: {status}.")
     return found, [*map(Caveat, remarks)]
 

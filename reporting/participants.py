@@ -41,7 +41,7 @@ _CONVERSIONS = """
 
 
 def sentences(results: Results, dataset: str) -> Iterator[str]:
-    if people := int(results.read(_PARTICIPANTS, dataset=dataset).iloc[0, 0]):
+    if people := int(results.read(_PARTICIPANTS, dataset=dataset)["count"].iloc[0]):
         yield f"Its ratings by people come from {counted(people, 'participant')}."
     elif len(results.table("ratings", dataset=dataset, rater="human")):
         yield "People's ratings were given without their participants."

@@ -29,6 +29,7 @@ from lake.packs import write_rows
 from lake.publish import last_publication
 from lake.queries import query
 from lake.settings import file_name
+from lake.studies import has_every_analysis
 from reporting.formats import write_csv
 
 log = logging.getLogger("genlake")
@@ -118,6 +119,8 @@ def _rating_files(plan: Plan) -> Iterator[Path]:
 def _files(plan: Plan, given: Datasets) -> Files:
     files: Files = {}
     settings = plan.study.model_dump(exclude_defaults=True, exclude_none=True)
+    if has_every_analysis(plan.engine, plan.study.name):
+        settings.setdefault("every_analysis", True)
     if plan.study.conditions:
         settings["conditions"] = {  # inline, as tomlkit would move a table after the lists
             name: _inline(levels) if isinstance(levels, dict) else levels

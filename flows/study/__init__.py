@@ -134,6 +134,12 @@ class Study(Section):
         [], description="Any number of `[[custom_questions]]`."
     )
     regressions: list[RegressionSection] = Field([], description="Any number of `[[regressions]]`.")
+    every_analysis: bool | None = Field(
+        None,
+        description="`true` gives a row with a `status` even for the paper's "
+        "[analyses](analyses.md) of questions that the study does not ask. That is the default "
+        "only for a study that had such rows in an earlier release.",
+    )
     dbt_models: Text | None = Field(
         None,
         description="A folder of [your own dbt models](dbt.md#models-of-your-own), relative to the "

@@ -183,7 +183,7 @@ class ModelSection(Section):
 
     @property
     def token_prices(self) -> Prices | None:
-        return self.prices and Prices(**dict(self.prices))
+        return Prices(**dict(self.prices)) if self.prices else None
 
     @property
     def key_variable(self) -> str | None:

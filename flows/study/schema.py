@@ -29,7 +29,7 @@ def study_schema() -> dict[str, Any]:
     keys, parts = whole["properties"] | tables["properties"], whole["$defs"] | tables["$defs"]
     # These are typed in another form than the one in which they are kept.
     findings = {"type": "array", "items": {"anyOf": [*_FINDING, keys["findings"]["items"]]}}
-    typed = {
+    typed: dict[str, dict[str, Any]] = {
         "findings": {"anyOf": [{"const": "all"}, *_FINDING, findings]},
         "conditions": {"type": "object", "additionalProperties": {"anyOf": _LEVELS}},
         "languages": {"type": "object", "additionalProperties": {"type": ["string", "object"]}},

@@ -133,6 +133,7 @@ def test_models_that_fail_leave_the_others_to_be_analysed(
             {"name": "absent", "id": "./absent", "group": "g"},
             {"name": "broken", "id": tiny_folder, "batch_tokens": 1, "experiments": ["surprisal"]},
         ]
+        top += "\nevery_analysis = true"
         with pytest.raises(UnfinishedError) as raised:
             run_study(write_study(tmp_path, items=items, top=top, models=models))
     write_status(engine, out := io.StringIO())

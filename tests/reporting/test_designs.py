@@ -138,7 +138,7 @@ def test_each_condition_has_its_own_figures(lake, report):
         [np.corrcoef(rated("a", level)["acceptability"], P.clip(-3, 3))[0, 1] for level in LEVELS]
     )
     drawing = ElementTree.parse(report / "figures/mine.means.told.svg")
-    assert f"context={ODD}" in {element.text for element in drawing.iter()}
+    assert f"context={ODD}" in "".join(e.text for e in drawing.iter() if e.tag.endswith("text"))
 
 
 def test_the_page_counts_the_conditions_that_it_has_no_room_for(lake, tmp_path, monkeypatch):

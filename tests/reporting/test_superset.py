@@ -94,9 +94,10 @@ def test_every_chart_shows_the_rows_of_one_study_and_measure(lake, superset, tmp
         def chart(title):
             return page.locator(f'[data-test-chart-name="{title}"]')
 
-        def choose(place, value):
-            page.locator(".filter-item-wrapper .ant-select").nth(place).click()
+        def choose(name, value):
+            page.locator(f'.ant-select[data-test="NATIVE_FILTER-{name}"]').click()
             page.locator(f'.ant-select-item-option[title="{value}"]:visible').click()
+            page.wait_for_load_state("networkidle")
 
         def check(title, statement):
             wanted = [f"{value:.3f}" for (value,) in query(lake, statement).rows]
@@ -107,7 +108,7 @@ def test_every_chart_shows_the_rows_of_one_study_and_measure(lake, superset, tmp
 
         for measure in ("written", "expected"):
             if measure == "expected":
-                choose(2, measure)
+                choose("measure", measure)
                 page.get_by_role("button", name="Apply filters").click()
             own = f"study = 'ducks' and dataset = 'mine' and measure = '{measure}'"
             own += " and generic_type = 'all'"
@@ -128,8 +129,10 @@ def test_every_chart_shows_the_rows_of_one_study_and_measure(lake, superset, tmp
                 )
                 expect(chart("Agreement with people").locator("canvas")).to_be_visible()
                 page.screenshot(path=tmp_path / "dashboard.png")
-        choose(0, "sizes")
-        choose(2, "written")
+        choose("study", "sizes")
+        page.wait_for_timeout(5000)  # for the filters below it, which may or may not start afresh
+        if page.inner_text('.ant-select[data-test="NATIVE_FILTER-measure"]') != "written":
+            choose("measure", "written")
         page.get_by_role("button", name="Apply filters").click()
         check("Findings", "select estimate from report.replications")
         expect(page.locator("body")).not_to_contain_text(FLAT)

@@ -15,6 +15,7 @@ from flows.experiments.ratings.replications import finding_results
 from flows.study import Study
 from lake.publish import Build
 from lake.queries import stream
+from lake.studies import has_every_analysis
 
 _KEYS = ", ".join(
     [*without("rater", "wording", "generic_type", "condition"), "question", "rater_group"]
@@ -37,7 +38,6 @@ _GROUPS = f"""
     group by {_KEYS}, wording, condition
 """
 _CONDITIONS = "select * from {0}.conditions where study = {study} order by position"
-_STUDY = "select has_every_analysis from core.studies where name = {study}"
 _FACTORS = """
     select distinct dataset, rater = 'human' as is_people, question, factor_bits
     from {0}.judgments join {0}.conditions using (study, dataset, condition)
@@ -81,6 +81,8 @@ def _ratings(build: Build, study: Study, answers: pd.DataFrame) -> Ratings:
     for row in build.records(_FACTORS):
         factors[row["dataset"], row["is_people"]][row["question"]] = row["factor_bits"]
     conditions = build.records(_CONDITIONS)
+    if (every := study.every_analysis) is None:
+        every = has_every_analysis(build.engine, study.name)
     return Ratings(
         items,
         own,
@@ -95,7 +97,7 @@ def _ratings(build: Build, study: Study, answers: pd.DataFrame) -> Ratings:
         },
         conditions={(row["dataset"], row["condition"]): row["factor_bits"] for row in conditions},
         factors=factors,
-        only_asked=not any(row["has_every_analysis"] for row in build.records(_STUDY)),
+        only_asked=not every,
     )
 
 
