@@ -2,6 +2,7 @@
 
 import copy
 import timeit
+from time import thread_time
 
 import torch
 from transformers import PreTrainedConfig
@@ -27,8 +28,15 @@ def stored_bytes(config: PreTrainedConfig, weights: int) -> int:
 
 def cpu_seconds(weights: int, tokens: int) -> float:
     """At this machine's float32 multiply rate. Tokens that are shared make up for other work."""
-    size = 1024
+    size, threads = 1024, torch.get_num_threads()
     choose_multiplication(layer := torch.nn.Linear(size, size))
-    with torch.inference_mode():
-        seconds = min(timeit.repeat(lambda: layer(layer.weight), number=1, repeat=5))
-    return weights * tokens * seconds / size**3
+    # On one thread and by its own clock, as a run's other processes are starting meanwhile.
+    torch.set_num_threads(1)
+    try:
+        with torch.inference_mode():
+            trials = timeit.repeat(
+                lambda: layer(layer.weight), timer=thread_time, number=1, repeat=5
+            )
+    finally:
+        torch.set_num_threads(threads)
+    return weights * tokens * min(trials) / threads / size**3

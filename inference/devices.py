@@ -13,6 +13,7 @@ from inference.errors import ModelError, OutOfMemoryError, summary
 
 _NO_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")
 _NO_GPU = ("Found no NVIDIA driver", "No CUDA GPUs are available")
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _WITHIN_FLOAT16 = ("gpt2", "llama", "mistral", "qwen3", "smollm3")
 
 
@@ -102,10 +103,16 @@ def free_memory() -> None:
 
 def return_large_blocks() -> None:
     """glibc would keep freed blocks of up to 32 MB, which over a few batches come to gigabytes."""
-    if platform.libc_ver()[0] == "glibc":
+    if _GLIBC:
         trim_above, map_above = -1, -3
-        ctypes.CDLL(None).mallopt(map_above, 12 * 2**20)
-        ctypes.CDLL(None).mallopt(trim_above, 128 * 2**20)
+        _GLIBC.mallopt(map_above, 12 * 2**20)
+        _GLIBC.mallopt(trim_above, 128 * 2**20)
+
+
+def return_free_pages() -> None:
+    """Those between the smaller blocks."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
 
 
 def accelerator_names() -> list[str]:

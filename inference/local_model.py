@@ -109,7 +109,8 @@ def load_model(
     placed = device != "cpu" and find_spec("accelerate") is not None
     load = partial(_load_weights, checkpoint, text, device if placed else None)
     saved, model = text.config.dtype, None
-    if (device, dtype) == ("cpu", "float32") and saved in STORED_AS and not checkpoint.base:
+    is_plain = not (checkpoint.base or hasattr(text.config, "quantization_config"))
+    if (device, dtype) == ("cpu", "float32") and saved in STORED_AS and is_plain:
         model = load(saved)  # first, as this may download the files
         if is_all_saved_in(checkpoint.folder, saved):
             compute_in_float32(model)

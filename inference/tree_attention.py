@@ -14,7 +14,10 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface, PreTrainedConfig
 
+from inference.devices import return_free_pages
+
 NAME = "genlake_tree"
+_LARGE_BYTES = 4 * 2**20
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 """Not cuDNN's, which makes a plan for each new shape: nearly every pass has one."""
 
@@ -47,6 +50,8 @@ class KeyValueStore:
             for larger, old in zip(grown, stored or [], strict=False):
                 larger[:start] = old[:start]
             stored = self._layers[layer] = grown
+            if grown[0].is_cpu and grown[0].nbytes > _LARGE_BYTES:
+                return_free_pages()  # the old ones are too small for the next layer to use
         for whole, each in zip(stored, new, strict=True):
             whole[start:end] = each
         return stored

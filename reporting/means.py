@@ -6,13 +6,14 @@ from dataclasses import replace
 import pandas as pd
 
 from reporting.agreement import questions_in_order
-from reporting.answers import Caveat, Said, Table, number
+from reporting.answers import Caveat, Row, Said, Table, number
 from reporting.figures.drawing import with_interval
 from reporting.views import NotAskedError, View, counted, spoken, spoken_rater
 
 MOST_RATERS = 4
 """Side by side."""
 _MOST_CONDITIONS = 48
+_WHOSE = ["rater", "measure", "condition"]
 _OVER_ITEMS = Caveat(
     "These are means of the items' ratings, with t intervals over items that stop at the ends of "
     "the scale. Whether two intervals overlap is no test of their difference."
@@ -26,7 +27,11 @@ def of_question(view: View, question: str) -> pd.DataFrame:
     rows = rated.groupby(["rater", "condition"])["rating"].agg(["mean", "sem", "count"])
     rows = rows.reset_index().rename(columns={"sem": "std_error"})
     rows = with_interval(rows, "mean", rows["count"] - 1, view.results.scales[question])
-    return rows.assign(question=question, measure=rows["rater"].map(view.measures))
+    rows = rows.assign(question=question, measure=rows["rater"].map(view.measures))
+    health = replace(view, generic_type="all").table("rater_health", question=question)
+    faults = health.reindex(columns=[*_WHOSE, "faults"]).astype(object).dropna()
+    poor = set(faults[_WHOSE].itertuples(index=False, name=None))
+    return rows.assign(is_poor=[tuple(key) in poor for key in rows[_WHOSE].to_numpy()])
 
 
 def by_condition(question: str, view: View) -> Said:
@@ -61,8 +66,7 @@ def by_question(view: View) -> Said:
 def _tables(view: View, rows: pd.DataFrame, what: str, lines: dict[str, str]) -> Iterator[Table]:
     """A column for each rater and measure."""
     cells = {
-        (row["rater"], row["measure"], row["line"]): number("mean")(row)
-        for row in rows.to_dict("records")
+        (row["rater"], row["measure"], row["line"]): _cell(row) for row in rows.to_dict("records")
     }
     present = {key[:2] for key in cells}
     measures = ("written", "expected")
@@ -72,6 +76,11 @@ def _tables(view: View, rows: pd.DataFrame, what: str, lines: dict[str, str]) ->
         headings = ("People" if r == "human" else f"{spoken_rater(r)} ({m})" for r, m in some)
         body = ((name, *(cells.get((*r, key), "") for r in some)) for key, name in lines.items())
         yield Table((what, *headings), tuple(row for row in body if any(row[1:])), 1)
+
+
+def _cell(row: Row) -> str:
+    mean, space, interval = number("mean")(row).partition(" ")
+    return mean + "†" * row["is_poor"] + space + interval
 
 
 def _ends(low: float, high: float) -> str:

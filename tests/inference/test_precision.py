@@ -15,7 +15,14 @@ from inference.ratings import LocalRater
 from inference.scales import Scale
 from inference.scorers import AnswerScorer, TreeScorer
 from tests.inference.test_architectures import FAMILIES
-from tests.tiny_models import ARCHITECTURES, tiny_local, tiny_model, tiny_tokenizer
+from tests.tiny_models import (
+    ARCHITECTURES,
+    tiny_local,
+    tiny_masked,
+    tiny_masked_tokenizer,
+    tiny_model,
+    tiny_tokenizer,
+)
 
 PROMPTS = torch.randint(256, (24, 12), generator=torch.Generator().manual_seed(0)).tolist()
 EVERY = [*ARCHITECTURES, *FAMILIES, "gemma3_text", "mamba"]
@@ -50,6 +57,19 @@ def test_weights_that_stay_in_16_bits_give_the_numbers_of_float32(tmp_path, arch
     assert (local.model.dtype, torch.bfloat16 in kinds) == (torch.float32, True)
     found = local.answer_scorer(PROMPTS).start()
     torch.testing.assert_close(found, plain(checkpoint), atol=5e-4, rtol=0)
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "deberta-v2"])
+def test_so_do_a_masked_models(tmp_path, architecture):
+    exact = tiny_masked(architecture).half()
+    exact.save_pretrained(tmp_path / "model")
+    tiny_masked_tokenizer().save_pretrained(tmp_path / "model")
+    local = load_model(from_folder(tmp_path / "model", tmp_path), "cpu", "float32")
+    with torch.inference_mode():
+        ids = torch.tensor([[2, 11, 4, 3]])
+        torch.testing.assert_close(
+            local.model(ids).logits, exact.float()(ids).logits, atol=1e-4, rtol=0
+        )
 
 
 def test_weights_are_not_rounded_because_the_configuration_names_16_bits(tmp_path):

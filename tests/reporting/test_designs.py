@@ -203,6 +203,8 @@ def test_models_that_differ_in_their_agreement_are_named(page):
 def test_the_means_of_the_conditions_are_given_and_unasked_questions_are_not(page):
     row = page.locator(".topic", has_text="Ratings by condition").locator("tr", has_text=ODD)
     assert f"{rated('a', ODD)['acceptability'].mean():.2f} [" in row.inner_text().replace("−", "-")
+    ends = page.locator(".topic", has_text="Ratings by condition").locator("tr", has_text="=ends")
+    assert "3.00†" in ends.inner_text()  # it writes nothing else
     assert not re.search("What else do models|strikingness", page.text_content("#findings"))
 
 
