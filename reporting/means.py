@@ -80,7 +80,7 @@ def _tables(view: View, rows: pd.DataFrame, what: str, lines: dict[str, str]) ->
 
 def _cell(row: Row) -> str:
     mean, space, interval = number("mean")(row).partition(" ")
-    return mean + "†" * row["is_poor"] + space + interval
+    return mean + "†" * bool(row["is_poor"]) + space + interval
 
 
 def _ends(low: float, high: float) -> str:
