@@ -21,6 +21,8 @@ MARKS = (
     "Brackets hold 95% intervals. * Significant at .05 after the Benjamini-Hochberg adjustment, "
     "and in every check on it. † Rests on unhealthy ratings, or on a fit that is not usable."
 )
+MOST_RATERS = 4
+"""Side by side."""
 _MOST_NAMED = 4
 
 Row = Mapping[Any, Any]

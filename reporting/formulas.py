@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from reporting.answers import MOST_RATERS
 from reporting.design import factors
-from reporting.means import MOST_RATERS
 from reporting.results import Results, where
 from reporting.views import View, listed, spoken_rater
 

@@ -6,12 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 from reporting.agreement import questions_in_order
-from reporting.answers import Caveat, Row, Said, Table, number
+from reporting.answers import MOST_RATERS, Caveat, Row, Said, Table, number
 from reporting.figures.drawing import with_interval
 from reporting.views import NotAskedError, View, counted, spoken, spoken_rater
 
-MOST_RATERS = 4
-"""Side by side."""
 _MOST_CONDITIONS = 48
 _WHOSE = ["rater", "measure", "condition"]
 _OVER_ITEMS = Caveat(

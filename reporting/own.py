@@ -10,6 +10,7 @@ from lake.settings import file_name
 from reporting import means
 from reporting.answers import (
     ITEMS,
+    MOST_RATERS,
     WHOSE,
     Caveat,
     Said,
@@ -110,8 +111,8 @@ def _regression(own: Mapping[str, Any], view: View) -> Said:
     terms = estimated(view.chosen("regression_terms", analysis=own["name"]))
     terms = with_interval(terms, "estimate", terms["n"] - len(own["terms"]) - 1)
     weight, names = number("estimate", star="is_supported"), list(terms["name"].unique())
-    for start in range(0, len(names), means.MOST_RATERS):
-        some = names[start : start + means.MOST_RATERS]
+    for start in range(0, len(names), MOST_RATERS):
+        some = names[start : start + MOST_RATERS]
         rows = (where(terms, term=term, name=some).to_dict("records") for term in own["terms"])
         yield Table(
             ("Term", *some), tuple((spoken(r[0]["term"]), *map(weight, r)) for r in rows), 1
