@@ -1,12 +1,12 @@
 """The folder of a study's `dbt_models`."""
 
 import hashlib
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from lake.errors import UserError
+from lake.own_marts import MODEL_NAME
 from lake.publish import shipped_models
 from lake.tables.report import TABLES
 
@@ -44,7 +44,7 @@ def read_own_models(study_file: Path, name: str | None) -> OwnModels | None:
     if not (models := [Path(inner) for inner in files if inner.endswith(".sql")]):
         raise UserError(f"{place}: {folder} holds no .sql file")
     for model in models:
-        if not re.fullmatch("[a-z][a-z0-9_]{0,49}", model.stem):
+        if not MODEL_NAME.fullmatch(model.stem):
             raise UserError(
                 f"{folder / model}: a model's name becomes a table's, so it takes up to 50 "
                 "lower-case letters, digits and underscores. Rename the file"

@@ -16,7 +16,11 @@ from inference.written import with_written
 
 MAX_REPLY_CHARACTERS = 100_000
 BROKE_OFF = "the reply broke off"
+NO_DISTRIBUTION: dict[str, Any] = dict.fromkeys(
+    ["expected_rating", "valid_mass", "modal_rating", "distribution"]
+)
 
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 _REASONS_FIRST = "the reply reasons first"
 _STOPS = ("", "stop", "length", "eos", "eos_token", "end_turn", "stop_sequence", "complete")
 _THOUGHTS = ("reasoning_content", "reasoning", "reasoning_details", "thinking", "thinking_blocks")
@@ -44,7 +48,7 @@ def read_completion(body: str, scale: AnswerSet, *, reasons: bool, explains: boo
     """A model that `reasons` thinks before its reply. A prompt that `explains` asks for reasons."""
     try:
         return _read(json.loads(body), scale, reasons, explains)
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+    except _MALFORMED:
         return Completion(error=f"the reply is not a chat completion: {body}")
 
 
@@ -91,7 +95,7 @@ def read_next_token(body: str) -> Completion:
         reply = json.loads(body)
         usage, steps = reply.get("usage") or {}, _steps(reply["choices"][0])
         sent, replied = (_count(usage.get(key)) for key in ("prompt_tokens", "completion_tokens"))
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+    except _MALFORMED:
         return Completion(error=f"the reply is not a chat completion: {body}")
     return Completion(prompt_tokens=sent, reply_tokens=replied, steps=steps[:1])
 
@@ -123,10 +127,7 @@ def read_again(
         )
     mass = judgment.valid_mass
     if hosted and mass is not None and (stray := stray_reason(reply, mass, scale)):
-        unknown: dict[str, Any] = dict.fromkeys(
-            ["expected_rating", "valid_mass", "modal_rating", "distribution"]
-        )
-        return replace(judgment, expected_reason=stray, **unknown)
+        return replace(judgment, expected_reason=stray, **NO_DISTRIBUTION)
     return judgment
 
 

@@ -16,7 +16,13 @@ import openai
 
 from inference import provider_errors
 from inference.answer_sets import AnswerSet
-from inference.completions import Completion, read_completion, read_next_token, refusal
+from inference.completions import (
+    NO_DISTRIBUTION,
+    Completion,
+    read_completion,
+    read_next_token,
+    refusal,
+)
 from inference.errors import ModelError
 from inference.prices import Budget, Prices
 from inference.server_walk import ServerWalk
@@ -30,9 +36,6 @@ _LISTED_IN_A_BRANCH = 100
 _NO_WALK = (
     "the server does not go on from a given start of a reply, or does not count its tokens, "
     "as vLLM and llama.cpp do. Remove `walk`"
-)
-_NO_DISTRIBUTION: dict[str, Any] = dict.fromkeys(
-    ["expected_rating", "valid_mass", "modal_rating", "distribution"]
 )
 
 
@@ -148,7 +151,7 @@ class HostedRater:
                     return replace(whole, judgment=None, error=more.error or self._stop), attempts
                 walk.seen[text] = more.steps[0].likeliest if more.steps and added > 0 else {}
         assert first.judgment
-        judgment, coverage = walk.judgment(replace(first.judgment, **_NO_DISTRIBUTION))
+        judgment, coverage = walk.judgment(replace(first.judgment, **NO_DISTRIBUTION))
         if judgment.expected_rating is None and first.judgment.expected_rating is not None:
             return whole, attempts  # its answer came after markup
         return replace(whole, judgment=judgment, coverage=coverage), attempts

@@ -10,6 +10,8 @@ from psycopg.sql import SQL, Identifier, Literal
 from lake.errors import UserError
 from lake.mart_tables import COLUMNS, describe
 
+MODEL_NAME = re.compile("[a-z][a-z0-9_]{0,49}")
+
 _MARK = "genlake publishes this table from a study's dbt_models."
 """The comment on its index, which tells it from a table that a user made by hand."""
 _MARKED = """
@@ -62,7 +64,7 @@ def _types(db: Database, table: Identifier) -> dict[str, str]:
 
 def _create(db: Database, name: str) -> None:
     mart, index = Identifier("marts", name), f"{name}_by_study"
-    if not re.fullmatch("[a-z][a-z0-9_]{0,49}", name):
+    if not MODEL_NAME.fullmatch(name):
         raise UserError("its alias must be of lower-case letters, digits and underscores")
     if db.execute("select to_regclass(%s)", [mart.as_string()]).fetchone() != (None,):
         raise UserError(f"marts.{name} exists, and was not made by genlake. Rename the model")
