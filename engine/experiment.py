@@ -28,6 +28,15 @@ Frames = dict[str, "pd.DataFrame"]
 """Results, by the name of their table in `report`."""
 
 
+def joined(*several: Frames) -> Frames:
+    """Return the tables of all these results, with the rows of those that share a name stacked."""
+    import pandas as pd
+
+    names = dict.fromkeys(name for frames in several for name in frames)
+    parts = {name: [each[name] for each in several if name in each] for name in names}
+    return {n: p[0] if len(p) == 1 else pd.concat(p, ignore_index=True) for n, p in parts.items()}
+
+
 class QuestionSet(NamedTuple):
     """The questions that an experiment adds to the shared stage of prompts."""
 
@@ -102,7 +111,10 @@ class Experiment(ABC):
         return FollowUp()
 
     def analyse(self, build: Build, study: Study) -> Frames:
-        """Fit statistical models to the marts that dbt has built, and return report tables."""
+        """Fit statistical models to the marts that dbt has built, and return report tables.
+
+        Whatever it tests goes into the table `claims` too, through `engine.claims.ClaimList`.
+        """
         return {}
 
     def compare(self, build: Build, results: Frames) -> Frames:
@@ -110,7 +122,7 @@ class Experiment(ABC):
         return {}
 
     def refit(self, build: Build, study: Study) -> Frames:
-        """Return just the rows of `analyse` that come from the study file's `[[regressions]]`."""
+        """Return just the rows of `analyse` that the file's regressions and hypotheses give."""
         return {}
 
     @abstractmethod

@@ -178,10 +178,10 @@ def dots(
     """Draw the column `estimate` as dots with intervals, along an axis with the label `axis`.
 
     There is a line per `name`, a panel per `panel` and a colour per `series`, in the rows' order.
-    `kinds` and `titles` put the series and the panels in another order. A row whose `is_supported`
+    `kinds` and `titles` put the series and the panels in another order. A row whose `is_starred`
     is true gets a star, and one with a `health` a hollow dot.
     """
-    defaults = {"series": "", "health": None, "is_supported": None}
+    defaults = {"series": "", "health": None, "is_starred": None}
     rows = rows.assign(**{name: value for name, value in defaults.items() if name not in rows})
     names, titles = list(rows["name"].unique()), titles or list(rows["panel"].unique())
     kinds = kinds or list(rows["series"].unique())
@@ -201,7 +201,7 @@ def dots(
             axes.hlines(places, ends["ci_low"], ends["ci_high"], style["color"], linewidth=1.2)
             fills = ["white" if flagged else style["color"] for flagged in some["health"].notna()]
             axes.scatter(some[estimate], places, 22, facecolors=fills, zorder=3, **style)
-            starred = some["is_supported"].eq(True)
+            starred = some["is_starred"].eq(True)
             tips = ends["ci_high"].fillna(some[estimate])
             for tip, line in zip(tips[starred], places[starred], strict=True):
                 axes.text(tip, line + 0.1, " *", va="center", in_layout=False)

@@ -29,6 +29,11 @@ _CONDITIONS = """
     group by condition, conditions
     order by (select count(*) from jsonb_object_keys(conditions)), max(position), condition
 """
+_SUPPORTED = """
+    select dataset, rater, claim from report.claims
+    where study = %(study)s and verdict = 'supported'
+"""
+_MEASURES = "select rater, measure from marts.rater_measures where study = %(study)s order by rater"
 _SCALES = """
     select question, min(scale_low), max(scale_high) from marts.judgments
     where study = %(study)s group by question order by question
@@ -56,13 +61,18 @@ class Results:
 
         The rows are in the main wording and in every condition. A table without conditions gets the
         empty one. A data set that only serves findings is left out, unless it is named. A `name`
-        with a dot is in the schema that it gives.
+        with a dot is in the schema that it gives. The column `is_starred` is added, and is true
+        where a row names a `claim` that is supported.
         """
         if name not in self._tables:
             whole = name if "." in name else f"report.{name}"
             rows = self._fetch(f"select * from {whole} where study = %(study)s", {})
+            rows = rows.sort_values("position") if name == "claims" else rows
             if "wording" in rows and name not in _IN_EVERY_WORDING:
                 rows = rows[rows["wording"] == self.wording]
+            claims = rows.reindex(columns=["dataset", "rater", "claim"]).itertuples(index=False)
+            is_starred = "claim" in rows and [key in self._supported for key in claims]
+            rows = rows.assign(is_starred=pd.Series(is_starred, rows.index, bool))
             self._tables[name] = rows if "condition" in rows else rows.assign(condition="")
         rows = where(self._tables[name], **equal)
         if self.apart and "dataset" in rows and "dataset" not in equal:
@@ -82,6 +92,16 @@ class Results:
         if self.read_log is not None:
             self.read_log[json.dumps([kind, first, named], default=str)] = rows
         return rows
+
+    @cached_property
+    def _supported(self) -> set[tuple[str, ...]]:
+        return set(self._fetch(_SUPPORTED, {}).itertuples(index=False, name=None))
+
+    @cached_property
+    def measures(self) -> dict[str, str]:
+        """The one measure of each rater, and of each pool of raters."""
+        chosen = self._fetch(_MEASURES, {}).itertuples(index=False)
+        return dict.fromkeys(self.raters, "written") | dict(chosen)
 
     @cached_property
     def scales(self) -> dict[str, tuple[float, float]]:

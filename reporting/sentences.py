@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
+from reporting.claims import StatedClaim
 from reporting.results import where
 from reporting.tables import ResultTable, Row, is_unhealthy
 from reporting.views import estimated
@@ -11,8 +12,8 @@ from reporting.wording import counted, grouped, listed, spoken_rater
 
 ALPHA = 0.05
 SUPPORTED = (
-    "A star marks a result that is significant at .05 after the Benjamini-Hochberg adjustment, and "
-    "that every check on it confirms."
+    "A star marks a supported claim: it is significant at .05 after adjustment, its ratings are "
+    "usable, and every check on it agrees."
 )
 _MOST_NAMED = 4
 
@@ -21,8 +22,11 @@ class Caveat(str):
     """A sentence that goes under its result."""
 
 
-Sentences = Iterator[str | ResultTable]
-"""What a text of the report yields: sentences, small tables, and instances of `Caveat`."""
+Sentences = Iterator[str | StatedClaim | ResultTable]
+"""What a text of the report yields: descriptions, claims, small tables, and instances of `Caveat`.
+
+Whatever says that an effect is there, or is not, must be a claim.
+"""
 
 
 def trusted(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Caveat]]:

@@ -8,8 +8,8 @@ import pandas as pd
 from reporting.wording import rater_heading
 
 MARKS = (
-    "Brackets hold 95% intervals. * Significant at .05 after the Benjamini-Hochberg adjustment, "
-    "and in every check on it. † Rests on unhealthy ratings, or on a fit that is not usable."
+    "Brackets hold 95% intervals. * A supported claim: significant at .05 after adjustment, and in "
+    "every check on it. † Rests on unhealthy ratings, or on a fit that is not usable."
 )
 """The key to the marks in these tables."""
 
@@ -42,19 +42,19 @@ def table(rows: pd.DataFrame, labels: Columns, numbers: Columns) -> ResultTable:
 
 
 def number(
-    column: str, ends: str | None = "ci", digits: int = 2, star: str = ""
+    column: str, ends: str | None = "ci", digits: int = 2, *, is_tested: bool = False
 ) -> Callable[[Row], str]:
     """Return a function that makes a cell such as "0.54* [0.38, 0.70]" of a row's `column`.
 
-    The interval is in the columns `ends`_low and `ends`_high, if the row has them. A true value in
-    the column `star` gives the star.
+    The interval is in the columns `ends`_low and `ends`_high, if the row has them. If the number
+    `is_tested` by the row's claim, it has a star where that claim is supported.
     """
 
     def cell(row: Row) -> str:
         value, low, high = (row.get(key) for key in (column, f"{ends}_low", f"{ends}_high"))
         if pd.isna(value):
             return ""
-        shown = f"{value:z.{digits}f}" + "*" * (row.get(star) is True)
+        shown = f"{value:z.{digits}f}" + "*" * (is_tested and row["is_starred"] is True)
         return f"{shown} [{low:z.{digits}f}, {high:z.{digits}f}]" if pd.notna(low) else shown
 
     return cell

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from lake.settings import file_name
+from reporting.claims import StatedClaim
 from reporting.drawing import Drawing, label
 from reporting.sentences import Caveat, Sentences
 from reporting.tables import ResultTable
@@ -28,7 +29,7 @@ class Scope:
     """When a text or figure is given, and for which conditions and types of item."""
 
     needs: tuple[str, ...] = ()
-    """The questions that it rests on. They must have been asked, and they decide the measures."""
+    """The questions that it rests on. They must have been asked."""
     rests_on: Callable[[View], pd.DataFrame] | None = None
     """The rows in each of whose conditions it is given. With None, it is given once for all."""
     by_type: bool = False
@@ -53,6 +54,7 @@ class Paragraph(NamedTuple):
     """False if it only says why there is nothing to tell."""
     tables: tuple[ResultTable, ...] = ()
     caveats: tuple[str, ...] = ()
+    claims: tuple[StatedClaim, ...] = ()
 
 
 class ReportText(NamedTuple):
@@ -73,14 +75,17 @@ class ReportText(NamedTuple):
         sentences = [each for each in said if isinstance(each, str)]
         text = " ".join(each for each in sentences if not isinstance(each, Caveat))
         tables = tuple(each for each in said if isinstance(each, ResultTable))
-        return Paragraph(text, True, tables, tuple(s for s in sentences if isinstance(s, Caveat)))
+        caveats = tuple(each for each in sentences if isinstance(each, Caveat))
+        claims = tuple(each for each in said if isinstance(each, StatedClaim))
+        return Paragraph(text, True, tables, caveats, claims)
 
     def paragraphs(self, dataset: View) -> Iterator[tuple[Paragraph, str]]:
         """Yield each distinct paragraph, with its items and conditions unless it is about all."""
         typed = dataset.by_type()[0] if self.scope.by_type else dataset
         views, more = self.scope.views(typed)
         every = grouped((self.paragraph(view), view.condition or "") for view in views)
-        said = {each: several(names) for each, names in every.items() if each.text or each.tables}
+        filled = (each for each in every if each.text or each.tables or each.claims)
+        said = {each: several(every[each]) for each in filled}
         items = typed.items_used.capitalize() if typed.generic_type != "all" else ""
         for each, conditions in said.items():
             about = [items, conditions if each.has_result or len(said) > 1 else ""]

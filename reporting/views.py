@@ -1,6 +1,5 @@
 """Which of a data set's results the report shows: a measure per rater, types and conditions."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,14 +7,19 @@ from functools import cached_property
 import pandas as pd
 
 from reporting.results import Results, where
-from reporting.wording import RULE, listed, questions_in_order, rater_heading, spoken_rater
+from reporting.wording import (
+    RULE,
+    TYPES_OF_ITEM,
+    listed,
+    questions_in_order,
+    rater_heading,
+    spoken_rater,
+)
 
 MOST_CONDITIONS = 6
 """The most conditions for which one text or figure is given."""
 
-_TYPES = {"feature": "feature-describing items", "is_a": "is_a items", "all": "all items"}
 _HEALTH = ["rater", "measure", "question", "problem_codes"]
-_UNUSABLE = {"nearly_constant", "low_parse_rate"}
 _NOISE = "agrees_with_nothing"
 
 
@@ -37,12 +41,12 @@ class View:
     condition: str | None = ""
     """The condition whose rows are kept, with those of its parts. None keeps every row."""
     questions: tuple[str, ...] = ()
-    """The questions that the result rests on, which decide the measures. Empty means all."""
+    """The questions that the result rests on. Empty means all."""
 
     @property
     def items_used(self) -> str:
         """The view's type of item, in words."""
-        return _TYPES[self.generic_type]
+        return TYPES_OF_ITEM[self.generic_type]
 
     def on(self, *questions: str) -> "View":
         """Return the same view for a result that rests on these questions."""
@@ -65,26 +69,10 @@ class View:
         """Whether people, or models, were asked all of the view's questions."""
         return any(some >= set(self.questions) for some in self.asked.values())
 
-    @cached_property
+    @property
     def measures(self) -> dict[str, str]:
-        """The measure chosen for each rater.
-
-        It is "written", unless some written ratings are unusable and expected ones can stand in.
-        """
-        place = {"dataset": self.dataset, "generic_type": "all"}
-        rows = self.in_condition(self.results.table("marts.rater_health", **place))
-        found: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for rater, measure, question, codes in rows[_HEALTH].to_numpy():
-            if question in self.questions or not self.questions:
-                found[rater, measure].update(codes)
-
-        def measure_of(rater: str) -> str:
-            written, expected = found[rater, "written"], found[rater, "expected"]
-            too_few = "few_expected_ratings" in expected and "nearly_constant" not in written
-            serves = not (too_few or "no_expected_ratings" in expected)
-            return "expected" if written & _UNUSABLE and serves else "written"
-
-        return {rater: measure_of(rater) for rater in self.results.raters}
+        """The one measure of each rater, and of each pool of raters."""
+        return self.results.measures
 
     @cached_property
     def noise_raters(self) -> list[str]:

@@ -10,6 +10,12 @@ FACTORS = ["prevalence", "cue_validity", *PSYCHOLOGICAL, "factuality", "overreac
 RULE = ("acceptability", *FACTORS[:2])
 """The questions of the rule that prevalence and cue validity predict acceptability."""
 
+TYPES_OF_ITEM = {"feature": "feature-describing items", "is_a": "is_a items", "all": "all items"}
+_POOLS = {
+    "(all models)": "the models together",
+    "(people and models)": "people and the models",
+}
+
 _Key = TypeVar("_Key")
 
 
@@ -38,17 +44,13 @@ def spoken_rater(rater: str) -> str:
     """Return a rater's name for a sentence. A model whose name suggests people is marked."""
     if re.fullmatch("(?i)people|persons?|humans|participants?", rater.strip()):
         return f"{rater} (a model)"
-    return "people" if rater == "human" else rater
+    return "people" if rater == "human" else _POOLS.get(rater, rater)
 
 
 def rater_heading(rater: str, remark: str = "") -> str:
     """Return a rater's name for a heading or a cell. A model's is followed by any `remark`."""
-    return "People" if rater == "human" else qualified(spoken_rater(rater), remark)
-
-
-def p_text(value: float) -> str:
-    """Return a p-value as "p = .012" or "p < .001"."""
-    return "p < .001" if value < 0.001 else f"p = {value:.3f}".replace("0.", ".")
+    name = spoken_rater(rater).capitalize() if rater in _POOLS else spoken_rater(rater)
+    return "People" if rater == "human" else qualified(name, remark)
 
 
 def grouped(pairs: Iterable[tuple[_Key, str]]) -> dict[_Key, list[str]]:

@@ -12,6 +12,7 @@ import yaml
 from engine.study.datasets import DatasetSection
 from engine.study.file import StudyFile, experiment_tables
 from engine.study.findings import FindingSection
+from engine.study.hypotheses import HypothesisSection
 from engine.study.models import ModelSection
 from engine.study.questions import QuestionSection
 from engine.study.regressions import RegressionSection
@@ -19,7 +20,8 @@ from engine.study.schema import study_schema
 from lake.tables.catalog import all_tables
 
 ROOT = Path(__file__).parents[1]
-SECTIONS = [DatasetSection, ModelSection, QuestionSection, RegressionSection, FindingSection]
+SECTIONS = [DatasetSection, ModelSection, QuestionSection, RegressionSection]
+SECTIONS += [HypothesisSection, FindingSection]
 
 
 def _row(name, field):

@@ -16,9 +16,7 @@ from analysis.formulas.observations import FormulaSample
 from analysis.formulas.syntax import Term, Variable
 from analysis.regression.least_squares import NEGLIGIBLE, NotEstimableError
 from analysis.resampling.bootstrap import Array
-
-Codes = NDArray[np.intp]
-"""A number from 0 for each row, which says its level or group."""
+from analysis.resampling.clusters import Codes as Codes
 
 MOST_COLUMNS = 128
 _ALIASED = 1e-7

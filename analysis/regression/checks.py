@@ -17,7 +17,8 @@ from analysis.regression import unreliability
 from analysis.regression.least_squares import DesignMatrix
 from analysis.regression.ordinal import bounded_weights
 from analysis.regression.specifications import ORDINAL, variables
-from analysis.significance.evidence import ALPHA, Evidence
+from analysis.significance.evidence import Evidence
+from analysis.significance.rule import ALPHA
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from analysis.significance.evidence import Evidence
 _MOST_ITERATIONS = 40
 _MOST_CATEGORIES = 11
 _STEPS = 7
+_RIDGE = 0.01
 
 
 class OrderedLogit(NamedTuple):
@@ -62,68 +63,116 @@ def _estimate(rows: DesignMatrix) -> list[Row]:
 
 
 def bounded_weights(rows: DesignMatrix) -> Evidence | None:
-    """Return the ordered logit's weights for any ratings, or None if it cannot be fitted.
-
-    Means and expected ratings are first rounded to equal steps of their range, so that the small
-    differences among those at an end count for nothing.
-    """
-    ratings, (n, width) = rows.ratings, rows.x.shape
-    if not _are_whole(ratings) or len(np.unique(ratings)) > _MOST_CATEGORIES:
-        ratings = ((ratings - ratings.min()) / np.ptp(ratings) * (_STEPS - 1)).round(9).round()
+    """Return the ordered logit's weights for any ratings, or None if it cannot be fitted."""
+    n, width = rows.x.shape
     try:
-        weights, _, _, influence = ordered_logit(ratings, rows.x)
+        weights, _, _, influence = ordered_logit(as_categories(rows.ratings), rows.x)
     except NotEstimableError:
         return None
     return Evidence(weights, influence, n - width - 1)
+
+
+def as_categories(ratings: Array) -> Array:
+    """Return ratings as few enough values for an ordered logit.
+
+    Means and expected ratings are rounded to equal steps of their range, so that the small
+    differences among those at an end count for nothing.
+    """
+    if _are_whole(ratings) and len(np.unique(ratings)) <= _MOST_CATEGORIES:
+        return ratings
+    return np.asarray(((ratings - ratings.min()) / np.ptp(ratings) * (_STEPS - 1)).round(9).round())
 
 
 def _are_whole(ratings: Array) -> bool:
     return bool((ratings == ratings.round()).all())
 
 
+class _Likelihood:
+    """The log-likelihood of ratings, in the thresholds and then the weights of `x`."""
+
+    def __init__(self, ratings: NDArray[Any], x: Array) -> None:
+        _, self.ranks, sizes = np.unique(ratings, return_inverse=True, return_counts=True)
+        self.cuts = cuts = len(sizes) - 1
+        self._upper, self._lower = (
+            np.hstack([np.eye(cuts + 1, cuts, -shift)[self.ranks], -x]) for shift in (0, 1)
+        )
+        self.start = np.r_[special.logit(sizes.cumsum()[:-1] / len(x)), np.zeros(x.shape[1])]
+
+    def _shares(self, at: Array) -> tuple[Array, Array]:
+        """Return the probability of each row's rating or less, and that of less."""
+        return (
+            np.where(self.ranks < self.cuts, special.expit(self._upper @ at), 1),
+            np.where(self.ranks > 0, special.expit(self._lower @ at), 0),
+        )
+
+    def value(self, at: Array) -> float:
+        """Return the log-likelihood."""
+        up_to, below = self._shares(at)
+        return float(np.log(up_to - below).sum()) if (up_to > below).all() else -np.inf
+
+    def derivatives(self, at: Array) -> tuple[Array, list[tuple[Array, Array]]]:
+        """Return each row's scores, and pairs (A, B) whose sum of A'B is the negative curvature."""
+        (a, b), upper, lower = self._shares(at), self._upper, self._lower
+        slope_a, slope_b = a * (1 - a) / (a - b), b * (1 - b) / (a - b)
+        scores = slope_a[:, None] * upper - slope_b[:, None] * lower
+        bends = upper * (slope_a * (2 * a - 1))[:, None], lower * (slope_b * (1 - 2 * b))[:, None]
+        return scores, list(zip((scores, *bends), (scores, upper, lower), strict=True))
+
+    def maximum(self, ridge: float = 0) -> Array | None:
+        """Return the best parameters by Newton's method, or None. `ridge` penalizes the weights."""
+        at, penalty = self.start, ridge * (np.arange(len(self.start)) >= self.cuts)
+        for _ in range(_MOST_ITERATIONS):
+            scores, parts = self.derivatives(at)
+            if np.linalg.eigvalsh(curvature := _curvature(parts) + np.diag(penalty)).min() < 1e-6:
+                break
+            step = np.linalg.solve(curvature, scores.sum(axis=0) - penalty * at)
+            if np.abs(step).max() < 1e-8:
+                return at
+            least = self.value(at) - penalty @ at**2 / 2 - 1e-9
+            while self.value(at + step) - penalty @ (at + step) ** 2 / 2 < least:
+                step /= 2
+            at = at + step
+        return None
+
+
+def _curvature(parts: list[tuple[Array, Array]]) -> Array:
+    found: Array = np.sum([one.T @ other for one, other in parts], axis=0)
+    return found
+
+
 def ordered_logit(ratings: NDArray[Any], x: Array) -> OrderedLogit:
     """Fit ratings to `x` [row, predictor], which has no intercept, or raise `NotEstimableError`.
 
-    It uses Newton's method. statsmodels' OrderedModel gives the same, at many times the cost.
+    statsmodels' OrderedModel gives the same, at many times the cost.
     """
-    _, ranks, sizes = np.unique(ratings, return_inverse=True, return_counts=True)
-    cuts = len(sizes) - 1
-    upper, lower = (np.hstack([np.eye(cuts + 1, cuts, -shift)[ranks], -x]) for shift in (0, 1))
-
-    def shares(at: Array) -> tuple[Array, Array]:
-        """Return the probability of each item's rating or less, and that of less."""
-        return (
-            np.where(ranks < cuts, special.expit(upper @ at), 1),
-            np.where(ranks > 0, special.expit(lower @ at), 0),
-        )
-
-    at = np.r_[special.logit(sizes.cumsum()[:-1] / len(ranks)), np.zeros(x.shape[1])]
-    for _ in range(_MOST_ITERATIONS):
-        a, b = shares(at)
-        slope_a, slope_b = a * (1 - a) / (a - b), b * (1 - b) / (a - b)
-        scores = slope_a[:, None] * upper - slope_b[:, None] * lower
-        left = [scores, upper * (slope_a * (2 * a - 1))[:, None]]
-        left.append(lower * (slope_b * (1 - 2 * b))[:, None])
-        parts = list(zip(left, (scores, upper, lower), strict=True))
-        curvature = np.sum([one.T @ other for one, other in parts], axis=0)
-        if np.linalg.eigvalsh(curvature).min() < 1e-6:
-            break
-        inverse = np.linalg.inv(curvature)
-        step = inverse @ scores.sum(axis=0)
-        if np.abs(step).max() < 1e-8:
-            leverage = np.sum([one @ inverse * other for one, other in parts], axis=(0, 2))
-            influence = (scores @ inverse)[:, cuts:] / np.maximum(1 - leverage, 0.1)[:, None] ** 0.5
-            return OrderedLogit(at[cuts:], at[:cuts], np.roll(inverse, -cuts, (0, 1)), influence)
-        while _log_likelihood(*shares(at + step)) < _log_likelihood(a, b) - 1e-9:
-            step /= 2
-        at = at + step
-    if is_separated(ranks, x):
-        raise NotEstimableError("the predictors separate the ratings perfectly", len(x))
-    raise NotEstimableError("the ordinal fit did not converge", len(x))
+    likelihood = _Likelihood(ratings, x)
+    if (at := likelihood.maximum()) is None:
+        if is_separated(likelihood.ranks, x):
+            raise NotEstimableError("the predictors separate the ratings perfectly", len(x))
+        raise NotEstimableError("the ordinal fit did not converge", len(x))
+    (scores, parts), cuts = likelihood.derivatives(at), likelihood.cuts
+    inverse = np.linalg.inv(_curvature(parts))
+    leverage = np.sum([one @ inverse * other for one, other in parts], axis=(0, 2))
+    influence = (scores @ inverse)[:, cuts:] / np.maximum(1 - leverage, 0.1)[:, None] ** 0.5
+    return OrderedLogit(at[cuts:], at[:cuts], np.roll(inverse, -cuts, (0, 1)), influence)
 
 
-def _log_likelihood(up_to: Array, below: Array) -> float:
-    return float(np.log(up_to - below).sum()) if (up_to > below).all() else -np.inf
+def added_scores(ratings: NDArray[Any], held: Array, added: Array) -> Array | None:
+    """Return each row's score for adding columns to an ordered logit, as [row, added column].
+
+    The scores are net of the weights of `held`, and sum to about zero if the columns add nothing.
+    Unlike a fit with them, this works where a cell lies wholly at an end of the scale.
+    """
+    if (fitted := _Likelihood(ratings, held).maximum(_RIDGE)) is None:
+        return None
+    size, at = len(fitted), np.r_[fitted, np.zeros(added.shape[1])]
+    scores, parts = _Likelihood(ratings, np.hstack([held, added])).derivatives(at)
+    curvature = _curvature(parts)
+    shared = np.linalg.solve(
+        curvature[:size, :size] + _RIDGE * np.eye(size), curvature[:size, size:]
+    )
+    net: Array = scores[:, size:] - scores[:, :size] @ shared
+    return net
 
 
 def is_separated(ranks: NDArray[np.intp], x: Array) -> bool:

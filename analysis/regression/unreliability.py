@@ -13,7 +13,11 @@ import numpy as np
 from analysis.cells import Cell, Row
 from analysis.regression.least_squares import NEGLIGIBLE, DesignMatrix
 from analysis.resampling.bootstrap import Array
-from analysis.significance.evidence import ALPHA, Evidence, wald_test
+from analysis.significance.evidence import Evidence, wald_test
+from analysis.significance.rule import ALPHA
+
+ASSUMED_RELIABILITY = 0.8
+"""A result counts only if it stands when ratings whose error is unknown are this unreliable."""
 
 _TRIED = np.arange(100, 29, -5) / 100
 _BETWEEN = np.arange(100, 29, -1) / 100

@@ -1,1 +1,1 @@
-"""Wald tests over items, adjusted p-values, and comparisons of a result between wordings."""
+"""Wald tests over items, adjusted p-values, other wordings, and the rule that gives verdicts."""

@@ -1,6 +1,6 @@
 """What a result is worth beside the others: multiple tests, and other wordings.
 
-P-values are adjusted by Benjamini and Hochberg's method, within a family of like tests.
+P-values are adjusted within a family of like tests, by Benjamini and Hochberg's method or Holm's.
 """
 
 from typing import Any
@@ -10,9 +10,10 @@ import pandas as pd
 
 from analysis.cells import with_keys
 from analysis.grain import without
-from analysis.significance.evidence import ALPHA
+from analysis.significance.rule import ALPHA
 
 _NO_SIGN = 1e-9
+_ALONE = "1 test: this alone"
 _CHECKS = {
     "bounded_p_value": "bounded_p_adjusted",
     "corrected_p_value": "corrected_p_adjusted",
@@ -28,10 +29,10 @@ def adjust(table: pd.DataFrame, analysis: list[str], members: str) -> pd.DataFra
     """
     stated = f"{members}, for this data set, measure, wording, generic type and condition"
     raters = table.reindex(columns=["rater"], fill_value="")["rater"]
-    apart = (raters == "human") | raters.str.startswith("(")  # as (all models) does
+    apart = stands_alone(raters)
     shared = [*without("rater"), *analysis, "apart"]
-    table = adjust_within(with_keys(table).assign(apart=raters.where(apart, "")), shared, stated)
-    table["family"] = table["family"].mask(apart & table["family"].notna(), "1 test: this alone")
+    table = adjust_within(with_keys(table).assign(apart=apart), shared, stated)
+    table["family"] = table["family"].mask((apart != "") & table["family"].notna(), _ALONE)
     checks = {new: benjamini_hochberg(table, shared, p) for p, new in _CHECKS.items() if p in table}
     return table.assign(**checks).drop(columns="apart")
 
@@ -51,6 +52,19 @@ def benjamini_hochberg(table: pd.DataFrame, shared: list[str], column: str) -> A
     families = tests.groupby(shared)[column]
     scaled = tests[column] * families.transform("size") / (families.cumcount(ascending=False) + 1)
     return scaled.groupby(families.ngroup()).cummin().sort_index()
+
+
+def holm(table: pd.DataFrame, shared: list[str], column: str = "p_value") -> Any:
+    """Return a column's p-values by Holm's method. Rows that agree in `shared` are one family."""
+    tests = _tests(table, shared, column).sort_values(column)
+    families = tests.groupby(shared)[column]
+    scaled = (tests[column] * (families.cumcount(ascending=False) + 1)).clip(upper=1)
+    return scaled.groupby(families.ngroup()).cummax().sort_index()
+
+
+def stands_alone(raters: "pd.Series[str]") -> "pd.Series[str]":
+    """Return a key of families: empty for all models, and the rater for people and for pools."""
+    return raters.where((raters == "human") | raters.str.startswith("("), "")
 
 
 def _tests(table: pd.DataFrame, shared: list[str], column: str) -> pd.DataFrame:

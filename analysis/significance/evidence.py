@@ -10,8 +10,6 @@ from scipy import special
 
 from analysis.resampling.bootstrap import Array
 
-ALPHA = 0.05
-
 
 @dataclass(frozen=True)
 class Evidence:

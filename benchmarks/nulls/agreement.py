@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from analysis.regression.specifications import ACCEPTABILITY, BASELINE
 from analysis.resampling.bootstrap import Array
-from analysis.significance.evidence import ALPHA
+from analysis.significance.rule import ALPHA
 from benchmarks.nulls import CheckResult
 from benchmarks.nulls.regressions import cell, points, rule
 from experiments.ratings.analyses.all_tables import fit_regressions

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from analysis.cells import Cell
 from analysis.regression.specifications import ACCEPTABILITY, INTERACTION, PSYCHOLOGICAL, Regression
 from analysis.resampling.bootstrap import Array
-from analysis.significance.evidence import ALPHA
+from analysis.significance.rule import ALPHA
 from benchmarks.nulls import CheckResult
 from experiments.ratings.analyses.all_tables import fit_regressions
 from experiments.ratings.analyses.noise_ceiling import error_variances

@@ -13,6 +13,7 @@ from engine import registry
 from engine.study.conditions import Conditions
 from engine.study.datasets import DatasetSection
 from engine.study.findings import FindingSection
+from engine.study.hypotheses import HypothesisSection
 from engine.study.languages import Languages
 from engine.study.models import ExperimentName, ModelSection
 from engine.study.questions import QuestionSection
@@ -112,6 +113,12 @@ class StudyFile(FileSection):
         [], description="Any number of `[[custom_questions]]`."
     )
     regressions: list[RegressionSection] = Field([], description="Any number of `[[regressions]]`.")
+    hypotheses: list[HypothesisSection] = Field([], description="Any number of `[[hypotheses]]`.")
+    measure: Literal["written", "expected"] | None = Field(
+        None,
+        description="`written` or `expected`: the models' ratings that the report uses. The "
+        "default is [one for each model](claims.md#one-measure-a-rater), for the whole study.",
+    )
     every_analysis: bool = Field(
         False,
         description="`true` gives a row with a `status` even for the paper's "

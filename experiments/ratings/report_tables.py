@@ -1,9 +1,11 @@
 """The report tables of ratings: correlations, and the analyses beside the paper's regressions."""
 
 from sqlalchemy import Double, Integer, Text
+from sqlalchemy.dialects.postgresql import JSONB
 
 from lake.tables.base import condition_key, key, optional, required
 from lake.tables.report.columns import (
+    bounds,
     grain,
     interval,
     items_counted,
@@ -13,6 +15,31 @@ from lake.tables.report.columns import (
     predictors_from,
     report_table,
     sign_holds,
+)
+
+means = report_table(
+    "means",
+    "One row per rater, question and condition: the mean rating, in its measure and main wording.",
+    "mean",
+    key("rater", Text, "The model's name in the study, or human."),
+    key("question", Text, "The question."),
+    condition_key(),
+    required("conditions", JSONB, "The condition's level of each factor."),
+    required("measure", Text, "The rater's measure in the study: written or expected."),
+    required("n", Integer, "The items that have a rating."),
+    optional("mean", Double, "The mean of those items' ratings."),
+    *bounds("The lower end of its 95% interval, over items, kinds, properties and participants."),
+)
+
+examples = report_table(
+    "examples",
+    "One row per question and condition: how it was put to the models, for one item.",
+    "shown",
+    key("question", Text, "The question."),
+    condition_key(),
+    required("sentence", Text, "The item."),
+    optional("system", Text, "The system message, if there is one."),
+    optional("shown", Text, "The preamble and the stem, without the instruction on how to answer."),
 )
 
 held_out_fits = report_table(

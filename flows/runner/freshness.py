@@ -23,6 +23,8 @@ from lake.records.runs import check_alive
 from lake.settings import bundled
 from lake.writes import content_id
 
+REFITTED_KEYS = {"regressions", "hypotheses"}
+"""The keys of a study file that can change without a new build of its marts."""
 _FOLDERS = ["analysis", "dbt", "engine", "flows", "inference", "ingest", "lake", "reporting"]
 
 
@@ -31,7 +33,7 @@ class Outdated(Enum):
 
     NOTHING = auto()
     REGRESSIONS = auto()
-    """The rows of the study file's `[[regressions]]`, and no others."""
+    """The rows of the study file's `[[regressions]]` and `[[hypotheses]]`, and no others."""
     EVERYTHING = auto()
 
 
@@ -42,8 +44,8 @@ def what_is_outdated(plan: RunPlan, versions: Mapping[str, str]) -> Outdated:
         return Outdated.EVERYTHING
     if published["inputs"] == fingerprint(plan, versions):
         return Outdated.NOTHING
-    regressions = published["settings"].get("regressions", [])
-    if published["inputs"] == fingerprint(plan, versions, regressions=regressions):
+    fitted = {key: published["settings"].get(key, []) for key in REFITTED_KEYS}
+    if published["inputs"] == fingerprint(plan, versions, **fitted):
         return Outdated.REGRESSIONS
     return Outdated.EVERYTHING
 

@@ -8,12 +8,21 @@ from sqlalchemy import Engine, Integer, Table, delete
 
 from analysis.cells import with_keys
 from engine import registry
-from engine.experiment import Experiment, Frames
+from engine.experiment import Experiment, Frames, joined
 from engine.study.design import Study
 from lake.publishing.publish import Build, add_reports, last_publication, publish
 from lake.tables.catalog import report_tables
-from lake.tables.report.formulas import condition_means, variance_components
+from lake.tables.report.claims import claims
+from lake.tables.report.formulas import (
+    condition_means,
+    contrasts,
+    effect_tests,
+    variance_components,
+)
 from lake.tables.report.regressions import pooled_tests, regression_fits, regression_terms
+
+_REFITTED = ("hypothesis", "term", "contrast", "regression")
+"""The kinds of claim that come from the study file's regressions."""
 
 
 def _analysed(study: Study) -> list[Experiment]:
@@ -25,7 +34,7 @@ def analyse_and_publish(engine: Engine, study: Study, run_id: int) -> None:
     """Analyse the marts that dbt has built, and replace all of the study's published rows."""
     build, found = Build(engine, study.name), Frames()
     for experiment in _analysed(study):
-        found |= experiment.analyse(build, study)
+        found = joined(found, experiment.analyse(build, study))
     for experiment in _analysed(study):
         found |= experiment.compare(build, found)
     tables = {table: _rows(table, found.get(name)) for name, table in report_tables().items()}
@@ -33,16 +42,18 @@ def analyse_and_publish(engine: Engine, study: Study, run_id: int) -> None:
 
 
 def refit_regressions(engine: Engine, study: Study, run_id: int) -> None:
-    """Replace just the rows of the study file's regressions, fitted to the published marts."""
+    """Replace just the rows of the file's regressions and hypotheses, from the published marts."""
     published = last_publication(engine, study.name)["settings"]
     old = [regression["name"] for regression in published.get("regressions", [])]
     found = Frames()
     for experiment in _analysed(study):
         found |= experiment.refit(Build(engine, study.name, is_published=True), study)
     tables = [regression_fits, regression_terms, pooled_tests, variance_components, condition_means]
+    tables += [effect_tests, contrasts, claims]
     with engine.begin() as connection:
         for t in tables:
-            connection.execute(delete(t).where(t.c.study == study.name, t.c.analysis.in_(old)))
+            stale = delete(t).where(t.c.study == study.name, t.c.analysis.in_(old))
+            connection.execute(stale.where(t.c.kind.in_(_REFITTED)) if t is claims else stale)
         rows = {table: _rows(table, found.get(table.name)) for table in tables}
         add_reports(connection, study.name, run_id, rows)
 

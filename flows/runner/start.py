@@ -10,7 +10,7 @@ from engine.study.design import Study
 from engine.study.reading import read_study
 from engine.study.responses import without_ids
 from flows.runner import provenance
-from flows.runner.freshness import changed_keys
+from flows.runner.freshness import REFITTED_KEYS, changed_keys
 from flows.runner.losses import is_trial_run
 from flows.runner.options import RunOptions
 from flows.runner.plan import RunPlan, plan_study
@@ -55,7 +55,7 @@ def open_run(
     with RunProcesses(lake, study.name, dbt_models) as processes:
         # The processes take seconds to start, so those that are sure to be needed start now.
         if changed := changed_keys(lake, study):
-            processes.start(dbt=builds_marts and changed != {"regressions"})
+            processes.start(dbt=builds_marts and not changed <= REFITTED_KEYS)
         plan = plan_study(lake, path, study, given, shared_devices(options.workers))
         versions = provenance.versions(plan)
         versions |= {"dbt_models": dbt_models.digest} if dbt_models else {}

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from lake.settings import file_name
+from reporting.claims import SQL_IS_STARRED
 from reporting.findings import scorecard
 from reporting.regressions.formulas import TermCell, terms_of
 from reporting.results import Results, where
@@ -31,8 +32,8 @@ class TableRecipe(NamedTuple):
     """A kind of table that an experiment declares in its `report.toml`.
 
     There is one table for each data set, condition and combination of `one_for_each`, with a line
-    per rater and a column per value of `column`. `column`, `value`, `starred`, `error` and `rater`
-    are SQL expressions on the source's rows.
+    per rater and a column per value of `column`. `column`, `value`, `error` and `rater` are
+    SQL expressions on the source's rows.
     """
 
     caption: str
@@ -43,9 +44,8 @@ class TableRecipe(NamedTuple):
     one_for_each: list[str]
     rows: str = "true"
     """An SQL condition that picks from the source."""
-    starred: str = "null"
-    """Whether a value gets a star. Any test but `is_supported` needs a `stars_mean`."""
-    stars_mean: str = SUPPORTED
+    is_tested: bool = False
+    """Whether `value` is what the row's `claim` tests, and so has a star if that holds."""
     note: str = ""
     order: Sequence[str] = (*_SYMBOLS, "prevalence:cue_validity")
     """The headings that come first. The others follow by alphabet."""
@@ -92,7 +92,8 @@ def _by_rater(results: Results, table: TableRecipe) -> Iterator[Tabular]:
     rows = results.read(f"""
         select
             *, {table.rater} as name, {table.column} as heading, {table.value} as value,
-            ({table.starred})::boolean as starred, ({table.error})::float as error
+            {SQL_IS_STARRED if table.is_tested else "null"} as starred,
+            ({table.error})::float as error
         from report.{table.source}
         where {table.rows} and study = %(study)s
     """)
@@ -162,7 +163,7 @@ def _notes(rows: pd.DataFrame, headings: list[str], table: TableRecipe) -> Itera
     elif "ci_low" in rows and rows["ci_low"].notna().any():
         yield r"Brackets hold 95\% intervals."
     if rows["starred"].notna().any():
-        yield table.stars_mean
+        yield SUPPORTED
     if rows[rows["status"] == "ok"]["health"].notna().any():
         yield rf"$^{{\dagger}}$Rests on {table.doubt}."
     if left_out := reasons(rows.sort_values("rater")):

@@ -2,15 +2,13 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from reporting.methods import design
 from reporting.results import Results, where
 from reporting.section import ReportSection
 from reporting.settings import StoredModel
 from reporting.tables import Row
-from reporting.views import views_of
-from reporting.wording import counted, listed, spoken
+from reporting.wording import listed
 
 
 def sentences(results: Results, sections: Sequence[ReportSection]) -> Iterator[str]:
@@ -94,18 +92,8 @@ def measures(results: Results) -> Iterator[str]:
     given = results.table("ratings", measure="expected", dataset=_datasets(results))
     if given["rating"].notna().any():
         yield "Its expected rating is the mean of the answers, weighted by their probabilities."
-    views = views_of(results)
-    switched: dict[str, dict[str, None]] = {}
-    for view in (replace(view, condition=None) for view in views):
-        for question in sorted(view.asked[False]):
-            for rater, measure in view.on(question).measures.items():
-                if measure == "expected":
-                    switched.setdefault(rater, {})[spoken(question)] = None
-    if views:
-        yield "The results use written ratings" + (", with these exceptions." if switched else ".")
-    for rater, questions in switched.items():
-        yield (
-            f"The written ratings of {rater} were nearly constant or unreadable on "
-            f"{counted(len(questions), 'question')} ({listed(questions)}), so a result that "
-            "needs those uses its expected ratings, if it has them for all that the result needs."
-        )
+    chosen = results.table("marts.rater_measures", rater=results.raters[1:])
+    for (measure, reason), rows in chosen.groupby(["measure", "reason"]):
+        whose = listed(name for name in results.raters if name in set(rows["rater"]))
+        why = f", as {reason}" * (reason != "it is the default")
+        yield f"All results of {whose} use the {measure} rating{why}."

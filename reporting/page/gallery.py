@@ -15,7 +15,7 @@ from reporting.topics import PlannedFigure
 from reporting.views import NotAskedError, NothingToShowError
 
 _RECORD = ".genlake-figures.json"
-_UNDRAWN_KEYS = ("name", "datasets", "regressions")
+_UNDRAWN_KEYS = ("name", "datasets", "regressions", "hypotheses")
 """The settings whose change redraws nothing by itself: a figure reads their effects."""
 
 
@@ -38,7 +38,7 @@ class Gallery:
         settings = {
             k: v for k, v in results.publication["settings"].items() if k not in _UNDRAWN_KEYS
         }
-        shared = [_code(), settings, results.conditions, results.scales]
+        shared = [_code(), settings, results.conditions, results.scales, results.measures]
         self._shared = json.dumps(shared, sort_keys=True)
         self._digests: dict[str, str] = {}
         self._before: dict[str, Any] = {}

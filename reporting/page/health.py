@@ -23,13 +23,12 @@ UNREAD_REPLIES = """
 def raters(view: View) -> Iterator[dict[str, Any]]:
     """Yield each model's lowest parse rate and valid mass, and its problems.
 
-    Problems of expected ratings count only for a model that has some result on them.
+    Problems of expected ratings count only for a model whose measure they are.
     """
     view = replace(view, condition=None)
-    measures = [view.on(question).measures for question in view.asked[False]]
     for rater, both in view.table("rater_health").groupby("rater", sort=False):
         problems = {}
-        for measure in dict.fromkeys(["written", *(each[str(rater)] for each in measures)]):
+        for measure in dict.fromkeys(["written", view.measures[str(rater)]]):
             rows = where(both, measure=measure)
             each = rows.assign(problem=rows["problems"].astype("string").str.split(", "))
             for problem, some in each.explode("problem").groupby("problem"):

@@ -72,10 +72,10 @@ def _regression(regression: StoredRegression, view: View) -> Sentences:
     if len(tested := fits.dropna(subset="p_value")):
         holds = tested["is_supported"].eq(True)
         yield f"The gain over {regression.compared_to} is {verdict(tested, holds)}."
-    gain = number("r2_change", None, 3, "is_supported")
+    gain = number("r2_change", None, 3, is_tested=True)
     yield table(estimated(every), WHOSE, ITEMS | {"R²": number("r2", digits=3), "Gain": gain})
     terms = estimated(view.chosen("regression_terms", analysis=regression.name))
-    weight = number("estimate", star="is_supported")
+    weight = number("estimate", is_tested=True)
     for some in side_by_side(list(terms["name"].unique())):
         rows = {t: where(terms, term=t, name=some).to_dict("records") for t in regression.terms}
         lines = tuple((spoken(term), *map(weight, cells)) for term, cells in rows.items())

@@ -95,6 +95,7 @@ def _write_headlines(results: Results, topics: Iterable[Topic], out: TextIO) -> 
         for place, (told, about) in enumerate(topic.paragraphs(view)):
             out.write(f"\n{printable(title)}\n" * (place == 0))
             out.write(printable(f"{about}: " * bool(about) + told.text) + "\n")
+            out.writelines(f"  [{c.verdict}] {printable(c.sentence)}\n" for c in told.claims)
             for table in told.tables:
                 write_table(Result(list(table.columns), list(table.rows)), out)
             out.writelines(f"  {printable(caveat)}\n" for caveat in told.caveats)

@@ -18,6 +18,7 @@ exposures:
       - ref('participant_ratings')
       - ref('question_summaries')
       - ref('rater_health')
+      - ref('rater_measures')
       - ref('raters')
       - ref('ratings')
       - ref('response_counts')

@@ -17,7 +17,7 @@ from analysis.regression.least_squares import NotEstimableError
 from analysis.regression.specifications import ACCEPTABILITY, BASELINE
 from analysis.resampling.bootstrap import Array
 from analysis.resampling.jackknife import jackknife_errors
-from analysis.significance.evidence import ALPHA
+from analysis.significance.rule import ALPHA
 from experiments.discovery.analyses.remainder import CompleteRows, PredictionTarget, independent
 
 SAME_AS_A_FACTOR, SAME_AS_ACCEPTABILITY = 0.8, 0.9

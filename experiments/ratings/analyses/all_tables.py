@@ -14,7 +14,7 @@ from analysis.regression.ordinal import ordinal_terms
 from analysis.regression.pooled import PooledClaims
 from analysis.regression.specifications import OF_SURPRISAL, REGRESSIONS, Regression
 from analysis.significance import adjustment
-from analysis.significance.evidence import ALPHA
+from analysis.significance.rule import ALPHA
 from experiments.ratings.analyses.agreement import between_models
 from experiments.ratings.analyses.commonality import commonality
 from experiments.ratings.analyses.correlations import inter_model, with_uncertainty

@@ -10,6 +10,7 @@ from itertools import product
 import pandas as pd
 
 from analysis.grain import is_part_of
+from engine.claims import ClaimList
 from engine.design_checks import DESCRIPTIONS
 from engine.study.design import Study
 from lake.publishing.publish import Build
@@ -74,3 +75,10 @@ def under_conditions(conditions: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFra
     ]
     wholes = pd.DataFrame(pairs, columns=["dataset", "part", "condition"])
     return rows.rename(columns={"condition": "part"}).merge(wholes)
+
+
+def new_claims(build: Build, study: Study) -> ClaimList:
+    """Return an empty list of claims, which keeps to each rater's measure and the main wording."""
+    chosen = read_mart(build, "rater_measures")
+    measures = dict(zip(chosen["rater"], chosen["measure"], strict=True))
+    return ClaimList(measures, study.analysed_wordings()[0])

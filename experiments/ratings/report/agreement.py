@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import pandas as pd
 
+from reporting.apa import p_text
 from reporting.results import where
 from reporting.sentences import Caveat, Sentences, for_each, significant
 from reporting.tables import ITEMS, WHOSE, number, table
 from reporting.views import NotAskedError, View, estimated, no_room, reasons
-from reporting.wording import counted, p_text, qualified, questions_in_order, spoken, spoken_rater
+from reporting.wording import counted, qualified, questions_in_order, spoken, spoken_rater
 
 _MOST_PAIRS = 6
 

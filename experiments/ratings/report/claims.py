@@ -7,15 +7,16 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
+from reporting.apa import p_text
 from reporting.drawing import with_interval
 from reporting.results import where
 from reporting.sentences import Caveat, Sentences, for_each, named, significant, trusted, verdict
 from reporting.tables import ITEMS, WHOSE, Row, number, table
 from reporting.views import NothingToShowError, View, estimated
-from reporting.wording import FACTORS, PSYCHOLOGICAL, listed, p_text, spoken, spoken_rater
+from reporting.wording import FACTORS, PSYCHOLOGICAL, listed, spoken, spoken_rater
 
 PRODUCT = "prevalence:cue_validity"
-_WEIGHT = number("estimate", star="is_supported")
+_WEIGHT = number("estimate", is_tested=True)
 
 
 def rule(view: View) -> Sentences:
@@ -128,7 +129,7 @@ def _adding(view: View, analysis: str, factors: str, before: str) -> Sentences:
     columns = {
         "R² before": number("compared_r2", None, 3),
         "R² after": number("r2", digits=3),
-        "Gain": number("r2_change", None, 3, "is_supported"),
+        "Gain": number("r2_change", None, 3, is_tested=True),
     }
     every = estimated(view.chosen("regression_fits", analysis=analysis))
     yield table(every, WHOSE, ITEMS | columns)

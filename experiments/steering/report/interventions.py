@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from experiments.steering.report.intervention_figures import named_pairs, with_a_total
+from reporting.apa import p_text
 from reporting.sentences import ALPHA, Caveat, Sentences, significant
 from reporting.tables import ITEMS, Columns, number, table, who
 from reporting.views import View, estimated
-from reporting.wording import p_text, spoken
+from reporting.wording import spoken
 
 METHODS = {
     "pairs": "Pairs of factors were pushed together at the headline layer, over the grid of doses. "

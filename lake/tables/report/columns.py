@@ -14,6 +14,7 @@ def report_table(name: str, comment: str, estimate: str, *columns: Column[Any]) 
 
     It ends with `status`, which is ok exactly where the column named by `estimate` is filled.
     """
+    numbers = [column.name for column in columns if isinstance(column.type, Double)]
     return Table(
         name,
         metadata,
@@ -22,7 +23,7 @@ def report_table(name: str, comment: str, estimate: str, *columns: Column[Any]) 
         *columns,
         required("status", Text, "ok, or why nothing could be estimated."),
         check("status", f"(status = 'ok') = ({estimate} is not null)"),
-        finite(*(column.name for column in columns if isinstance(column.type, Double))),
+        *([finite(*numbers)] if numbers else []),
         schema="report",
         comment=comment,
     )
@@ -82,6 +83,15 @@ def p_values(what: str = "Its two-sided p-value") -> Columns:
         optional("p_value", Double, f"{what}, not adjusted for multiple tests."),
         optional("p_adjusted", Double, "The Benjamini-Hochberg adjusted p-value."),
         optional("family", Text, "The tests among which it is adjusted."),
+    ]
+
+
+def verdict() -> Columns:
+    """Return the columns that hold the verdict on a row's test, and name its claim."""
+    return [
+        optional("is_supported", Boolean, "Whether the test is supported, by the rule of claims."),
+        optional("reason", Text, "Why it is inconclusive, if it is."),
+        optional("claim", Text, "Its row in report.claims. NULL if the report says nothing of it."),
     ]
 
 

@@ -1,0 +1,64 @@
+"""The study file's [[hypotheses]]."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, FiniteFloat, model_validator
+
+from analysis.formulas.comparisons import Comparison, Difference, Hypothesis
+from engine.study.sections import FileSection, Name, Text
+
+_Level = str | int | FiniteFloat
+_MOST_FACTORS = 3
+
+
+class HypothesisSection(FileSection):
+    """A prediction about one of the study's formulas, which the report answers for each rater."""
+
+    name: Name = Field(description="The `claim` column.")
+    text: Text | None = Field(None, description="The prediction in words.")
+    regression: Name = Field(description="The `name` of a regression that has a `formula`.")
+    contrast: Text | dict[Text, Annotated[list[_Level], Field(min_length=2, max_length=2)]] = Field(
+        description="A factor and two levels, for the first minus the second: "
+        '`{ context = ["exception", "none"] }`. Two or three factors give a difference of such '
+        "differences, and the name of a numeric predictor gives its slope."
+    )
+    at: dict[Text, _Level] = Field(
+        {},
+        description='The levels at which it holds: `{ form = "generic" }`. Other factors are '
+        "averaged over.",
+    )
+    expect: Literal["positive", "negative", "none"] = Field(
+        description="The predicted sign of the contrast: `positive`, `negative` or `none`."
+    )
+    smallest: FiniteFloat | None = Field(
+        None,
+        gt=0,
+        description="The smallest effect that matters, in points, or in log-odds for the families "
+        '`binomial` and `ordinal`. `expect = "none"` needs it.',
+    )
+
+    @model_validator(mode="after")
+    def _testable(self) -> Self:
+        if self.expect == "none" and self.smallest is None:
+            raise ValueError(
+                'expect = "none" needs `smallest`: no test can show that an effect is exactly zero'
+            )
+        differences = self.as_hypothesis().comparison.differences
+        if not 1 <= len(differences) <= _MOST_FACTORS:
+            raise ValueError(f"contrast: name from 1 to {_MOST_FACTORS} factors")
+        for name, level, other in differences:
+            if level is not None and level.casefold() == str(other).casefold():
+                raise ValueError(f"contrast: give two different levels of {name}")
+            if level is not None and name in self.at:
+                raise ValueError(f"{name} is in both `contrast` and `at`")
+        return self
+
+    def as_hypothesis(self) -> Hypothesis:
+        """Return the hypothesis as the fits take it."""
+        if isinstance(self.contrast, str):
+            differences = [Difference(self.contrast)]
+        else:
+            differences = [Difference(name, *map(str, two)) for name, two in self.contrast.items()]
+        at = tuple((name, str(level)) for name, level in self.at.items())
+        comparison = Comparison(tuple(differences), at)
+        return Hypothesis(self.name, self.text or "", comparison, self.expect, self.smallest)
