@@ -1,24 +1,28 @@
-"""A formula's ordered logits. Random effects need the optional `interlace-lme`.
+"""A formula's ordered logits, with random effects or without.
 
 The first column of `x` is the intercept. The thresholds stand for it, so its estimate is zero.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
-from scipy.special import expit
+from scipy.optimize import minimize
 
+from analysis.formulas.curvature import cheapest_layout
 from analysis.formulas.design import Codes
-from analysis.formulas.fit import Fit, covariances, flaws, roots
-from analysis.formulas.grouping import Block, for_library
+from analysis.formulas.fit import Fit, covariances, flaws
+from analysis.formulas.grouping import Block
+from analysis.formulas.laplace import OrdinalLaplace
 from analysis.regression.least_squares import NotEstimableError
 from analysis.regression.ordinal import ordered_logit
 from analysis.resampling.bootstrap import Array
 
-MOST_ROWS = 10_000
+MOST_ROWS = 100_000
+_MOST_OPERATIONS = 5e10
+"""The multiplications in one factorisation, of which a fit takes a few hundred."""
+_MOST_SEARCHES = 3
+_FLAT = 1e-4
+"""A curvature that is this small, in units of the guessed standard errors, counts as zero."""
 
 
 def plain(ranks: Codes, x: Array) -> Fit:
@@ -28,56 +32,47 @@ def plain(ranks: Codes, x: Array) -> Fit:
 
 
 def mixed(ranks: Codes, x: Array, blocks: Sequence[Block]) -> Fit:
-    """Fit an ordered logit that has random effects."""
-    result, slopes = _clmm(ranks, x[:, 1:], blocks), x[:, 1:]
-    weights, cuts = result.fe_params.to_numpy(), np.array(list(result.thresholds.values()))
-    linear, effects = slopes @ weights, []
-    for number, (block, root) in enumerate(zip(blocks, roots(blocks, result.theta), strict=True)):
-        z = block.standard()[0]
-        modes = np.asarray(result.random_effects[f"g{number}"]).reshape(block.levels, -1)
-        linear = linear + (z * modes[block.codes]).sum(axis=1)
-        at = np.arange(len(z)), block.codes
-        effects += [sparse.csr_array((column, at)) for column in (z @ root).T]
-    # The library gives errors but no covariances, so their correlations are those at its modes.
-    information = _information(ranks, sparse.hstack([*effects, slopes]), linear, cuts)
-    size = len(weights) + len(cuts)
-    prior = np.r_[np.ones(information.shape[0] - size), np.zeros(size)]
-    wanted = np.eye(len(prior), size, size - len(prior))
-    known = splu(sparse.csc_array(information + sparse.diags_array(prior))).solve(wanted)[-size:]
-    errors = np.r_[result.fe_bse, list(result.threshold_bse.values())]
-    growth = errors / np.sqrt(np.diag(known))
-    is_sound = bool(result.converged and growth.min() > 0.9)
-    covariance = np.pad(known * np.outer(growth, growth) if is_sound else known, (1, 0))
-    random, problems = covariances(blocks, result.theta), flaws(blocks, result.theta, is_sound)
-    return Fit(np.r_[0, weights, cuts], covariance, random=random, problems=problems)
+    """Fit an ordered logit that has random effects, by Laplace's approximation.
 
-
-def _clmm(ranks: Codes, slopes: Array, blocks: Sequence[Block]) -> Any:
-    n = len(ranks)
-    try:
-        from interlace import clmm
-    except ImportError:
-        needs = "ordinal random effects need a library: pip install 'interlace-lme>=0.3.2,<0.4'"
-        raise NotEstimableError(needs, n) from None
-    if not slopes.size:
-        raise NotEstimableError("ordinal random effects need a fixed predictor", n)
+    The covariance comes from the Hessian in all parameters, so it allows for the uncertainty of
+    the variances.
+    """
+    n, layout = len(ranks), cheapest_layout(blocks)
     if n > MOST_ROWS:
         raise NotEstimableError(f"ordinal random effects take at most {MOST_ROWS:,} rows", n)
-    fixed, random, data = for_library(ranks, slopes, blocks)
-    start = np.concatenate([np.equal(*block.free) for block in blocks]).astype(float)
-    return clmm(f"y ~ {fixed}", data, random=random, theta0=start)
+    if layout.operations > _MOST_OPERATIONS:
+        raise NotEstimableError("too many crossed random effects for ordinal: use gaussian", n)
+    loss = OrdinalLaplace(ranks, x[:, 1:], blocks, layout)
+    at, inverse, converged = _minimise(loss)
+    (estimates, change), theta = loss.estimates(at), at[loss.fixed :]
+    covariance = change @ inverse[: loss.fixed, : loss.fixed] @ change.T
+    random, problems = covariances(blocks, theta), flaws(blocks, theta, converged)
+    return Fit(np.r_[0, estimates], np.pad(covariance, (1, 0)), random=random, problems=problems)
 
 
-def _information(ranks: Codes, columns: Any, linear: Array, cuts: Array) -> Any:
-    """Return the log-likelihood's negative curvature in the columns' weights and the thresholds."""
-    edges, each = np.r_[-np.inf, cuts, np.inf], np.eye(len(cuts) + 2)[:, 1:-1]
-    low, high = expit(edges[ranks] - linear), expit(edges[ranks + 1] - linear)
-    chance = np.maximum(high - low, 1e-300)
-    at_low, at_high = low * (1 - low) / chance, high * (1 - high) / chance
-    below, above = (sparse.hstack([-columns, each[at]]) for at in (ranks, ranks + 1))
-    score = sparse.diags_array(at_high) @ above - sparse.diags_array(at_low) @ below
-    return (
-        score.T @ score
-        - above.T @ sparse.diags_array(at_high * (1 - 2 * high)) @ above
-        + below.T @ sparse.diags_array(at_low * (1 - 2 * low)) @ below
-    )
+def _minimise(loss: OrdinalLaplace) -> tuple[Array, Array, bool]:
+    """Return the best parameters, the Hessian's inverse there, and whether they are a minimum."""
+    start, variances = loss.start()
+    units = np.sqrt(variances)
+
+    def scaled(at: Array) -> tuple[float, Array]:
+        value, gradient = loss(at * units)
+        return value, gradient * units
+
+    at, nudge = start / units, 1e-4
+    for _ in range(_MOST_SEARCHES):
+        found = minimize(scaled, at, jac=True, method="BFGS", options={"gtol": 1e-5})
+        hessian = np.array([scaled(found.x + step)[1] for step in nudge * np.eye(len(at))])
+        hessian = (hessian - found.jac) / nudge
+        curvatures, directions = np.linalg.eigh((hessian + hessian.T) / 2)
+        # A singular covariance has many Cholesky factors, so the loss is flat along some of theta.
+        is_flat = (np.abs(curvatures) < _FLAT) & (np.abs(directions[: loss.fixed]).max(0) < 0.01)
+        kept = directions[:, ~is_flat]
+        inverse = kept / np.abs(curvatures[~is_flat]) @ kept.T
+        is_saddle = curvatures[~is_flat].min() < 0
+        converged = not is_saddle and found.jac @ inverse @ found.jac < 1e-5
+        if converged:
+            break
+        at = found.x + is_saddle * kept[:, 0]  # a variance of zero is level even where it is worst
+    best = found.x - converged * inverse @ found.jac
+    return best * units, inverse * np.outer(units, units), bool(converged)

@@ -1,4 +1,3 @@
-import sys
 import warnings
 from dataclasses import replace
 from functools import partialmethod
@@ -270,11 +269,9 @@ def test_one_level_or_collinear_predictors_spoil_only_their_terms():
         ("y ~ context", "ordinal", "y", "different answers"),
         ("y ~ 0 + context", "ordinal", "item % 3", "needs an intercept"),
         ("y ~ context + (1 | item)", "ordinal", "item % 3", "and item give every answer"),
-        ("y ~ context + (1 | item)", "ordinal", "y // 1 % 3", "pip install 'interlace-lme"),
     ],
 )
-def test_what_cannot_be_fitted_says_why(text, family, y, status, monkeypatch):
-    monkeypatch.setitem(sys.modules, "interlace", None)
+def test_what_cannot_be_fitted_says_why(text, family, y, status):
     rows = design()
     rows["y"] = rows.assign(nan=np.nan).eval(y)
     study = replace(study_of(rows, y=(0, 1)), factors={"context": CONTEXTS, "rate": ["1", "2"]})
@@ -380,7 +377,6 @@ def test_a_plain_ordinal_fit_is_statsmodels_in_own_units():
     )
 
 
-@pytest.mark.long
 def test_an_ordinal_fit_with_slopes_of_two_answers_is_the_logistic_one():
     rows = experiment(np.random.default_rng(0), 20, 20, 20).assign(y=lambda rows: 1 * (rows.y > 0))
     text, study = "y ~ context + (context | participant)", study_of(rows, y=(0, 1))

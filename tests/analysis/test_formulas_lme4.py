@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
@@ -13,12 +14,14 @@ from analysis.formulas.syntax import Formula, parse
 from benchmarks.formulas import observed
 
 FOLDER = Path(__file__).with_name("lme4")
+SCALES = {"y": (1, 7), "answer": (0, 1)}
 
 
 def fitted(case):
     reference = json.loads((FOLDER / "fits.json").read_text())[case]
-    trials = pd.read_csv(FOLDER / "trials.csv")
-    study = observed(trials, {"context": ["none", "told"]}, y=(1, 7), answer=(0, 1))
+    trials = pd.read_csv(FOLDER / reference.get("data", "trials.csv"))
+    scales = {name: scale for name, scale in SCALES.items() if name in trials}
+    study = observed(trials, {"context": ["none", "told"]}, **scales)
     found = fit_formulas([Formula(case, parse(reference["formula"]), case.split("_")[0])], study)
     terms, theirs = found["regression_terms"], pd.DataFrame(reference["fixed"])
     assert list(terms.term.map(in_r)) == list(theirs.term)
@@ -53,13 +56,19 @@ def test_fits_match_lme4(family, random):
     assert variances == pytest.approx(wanted, rel=0.01)
 
 
-@pytest.mark.long
-def test_an_ordinal_fit_matches_clmm():
-    found, terms, theirs, reference = fitted("ordinal_intercepts")
-    assert ((terms.estimate - theirs.estimate).abs() / theirs.se).max() < 0.03
+@pytest.mark.parametrize("case", ["intercepts", "slope", "no_predictor", "nested", "pairs"])
+def test_ordinal_fits_match_clmm(case):
+    found, terms, theirs, reference = fitted(f"ordinal_{case}")
+    assert ((terms.estimate - theirs.estimate).abs() / theirs.se).max() < 0.01
     assert list(terms.std_error) == pytest.approx(list(theirs.se), rel=0.01)
-    variances = found["variance_components"].set_index("grouped_by").estimate
-    assert variances.to_dict() == pytest.approx(reference["variances"], rel=0.01)
+    variances = dict(list(found["variance_components"].groupby("grouped_by").estimate))
+    assert set(variances) == set(reference["variances"])
+    for group, wanted in reference["variances"].items():
+        assert sorted(variances[group]) == pytest.approx(sorted(np.ravel(wanted)), rel=0.01)
+
+
+def test_an_ordinal_fits_means_average_over_its_random_effects():
+    found, _, theirs, reference = fitted("ordinal_intercepts")
     means = found["condition_means"]
     linear = fitted("gaussian_intercepts")[0]["condition_means"]
     # A cell's mean is 1 plus the chances of passing each threshold, averaged over people and items.

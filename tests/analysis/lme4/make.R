@@ -2,7 +2,7 @@
 #
 #     cd tests/analysis/lme4 && Rscript make.R
 #
-# Writes trials.csv and fits.json, which test_formulas_lme4.py compares genlake's fits with.
+# Writes trials.csv, pairs.csv and fits.json, which test_formulas_lme4.py compares genlake with.
 # On Debian it needs r-cran-lmertest, r-cran-ordinal and r-cran-jsonlite.
 
 set.seed(20)
@@ -58,12 +58,31 @@ for (random in c("intercepts", "slope")) {
     random = variance_table(fit)
   )
 }
-fit <- ordinal::clmm(as.formula(paste("ordered(y)", intercepts)), data = trials)
-fits$ordinal_intercepts <- list(
-  formula = paste("y", intercepts),
-  fixed = coefficient_table(fit, c("estimate", "se", "z", "p")),
-  variances = lapply(ordinal::VarCorr(fit), as.numeric)
-)
+
+ordinal_fit <- function(right_side, data) {
+  # At its default tolerance, clmm's standard errors are off by up to 2%.
+  control <- ordinal::clmm.control(gradTol = 1e-10, maxIter = 200)
+  fit <- ordinal::clmm(as.formula(paste("ordered(y)", right_side)), data = data, control = control)
+  terms <- names(coef(fit))
+  list(
+    formula = paste("y", right_side),
+    fixed = coefficient_table(fit, c("estimate", "se", "z", "p")),
+    covariance = unname(vcov(fit)[terms, terms]),
+    variances = lapply(ordinal::VarCorr(fit), function(block) block[upper.tri(block, diag = TRUE)])
+  )
+}
+fits$ordinal_intercepts <- ordinal_fit(intercepts, trials)
+fits$ordinal_slope <- ordinal_fit(slope, trials)
+fits$ordinal_no_predictor <- ordinal_fit("~ 1 + (1 | participant) + (1 | item)", trials)
+trials$participant <- factor(trials$participant)
+fits$ordinal_nested <- ordinal_fit(paste(intercepts, "+ (1 | participant:context)"), trials)
+
+# One rater, who rates each item once in each context.
+pairs <- expand.grid(context = factor(c("none", "told")), item = sprintf("i%02d", seq_len(items)))
+latent <- 0.8 * (pairs$context == "told") + rnorm(items, sd = 1.3)[pairs$item]
+pairs$y <- pmin(5, pmax(1, round(2.6 + latent + rnorm(nrow(pairs), sd = 0.7))))
+write.csv(pairs, "pairs.csv", row.names = FALSE, quote = FALSE)
+fits$ordinal_pairs <- c(ordinal_fit("~ context + (1 | item)", pairs), data = "pairs.csv")
 
 versions <- sapply(c("base", "lme4", "lmerTest", "ordinal"), packageDescription, fields = "Version")
 fits$versions <- as.list(versions)
