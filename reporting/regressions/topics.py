@@ -8,13 +8,14 @@ from lake.settings import file_name
 from reporting.regressions import figure as figures
 from reporting.regressions import means
 from reporting.regressions.formulas import terms_of
-from reporting.results import Results, where
-from reporting.sentences import Caveat, Sentences, for_each, trusted, verdict
+from reporting.regressions.terms import regression_text
+from reporting.results import Results
+from reporting.sentences import Caveat, Sentences
 from reporting.settings import StoredRegression
-from reporting.tables import ITEMS, WHOSE, ResultTable, number, side_by_side, table
+from reporting.tables import ResultTable
 from reporting.topics import ReportFigure, ReportText, Scope, Topic
-from reporting.views import NothingToShowError, View, estimated
-from reporting.wording import listed, spoken
+from reporting.views import NothingToShowError, View
+from reporting.wording import listed
 
 _UNFITTED = "It could not be fitted"
 _MOST_TERMS_NAMED = 4
@@ -30,7 +31,7 @@ def design_topics(results: Results) -> Iterator[Topic]:
     for each in (each for each in results.settings.regressions if each.terms):
         needs = (each.outcome, *(term for term in each.terms if ":" not in term))
         scope = Scope(needs, partial(View.chosen, name="regression_fits", analysis=each.name))
-        text = ReportText(partial(_regression, each), _UNFITTED, scope)
+        text = ReportText(partial(regression_text, each), _UNFITTED, scope)
         yield Topic(f"{each.name}: {each.text}", [text], is_headline=True)
     if len(results.conditions) > 1:
         rows = results.table("ratings")
@@ -63,21 +64,3 @@ def _summary(supported: Mapping[str, list[str]]) -> str:
         return f"{len(supported)} terms have a significant effect for at least one rater."
     said = [f"{term} for {listed(raters)}" for term, raters in supported.items()]
     return f"There is a significant effect of {'; and of '.join(said)}."
-
-
-def _regression(regression: StoredRegression, view: View) -> Sentences:
-    fits, remarks = trusted(every := view.chosen("regression_fits", analysis=regression.name))
-    outcome, shares = spoken(regression.outcome), for_each(fits, "r2")
-    yield f"The share of variance in {outcome} that these terms explain is {shares}."
-    if len(tested := fits.dropna(subset="p_value")):
-        holds = tested["is_supported"].eq(True)
-        yield f"The gain over {regression.compared_to} is {verdict(tested, holds)}."
-    gain = number("r2_change", None, 3, is_tested=True)
-    yield table(estimated(every), WHOSE, ITEMS | {"R²": number("r2", digits=3), "Gain": gain})
-    terms = estimated(view.chosen("regression_terms", analysis=regression.name))
-    weight = number("estimate", is_tested=True)
-    for some in side_by_side(list(terms["name"].unique())):
-        rows = {t: where(terms, term=t, name=some).to_dict("records") for t in regression.terms}
-        lines = tuple((spoken(term), *map(weight, cells)) for term, cells in rows.items())
-        yield ResultTable(("Term", *some), lines, 1)
-    yield from [Caveat("The weights are standardized."), *remarks]
