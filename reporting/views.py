@@ -20,6 +20,7 @@ MOST_CONDITIONS = 6
 """The most conditions for which one text or figure is given."""
 
 _HEALTH = ["rater", "measure", "question", "problem_codes"]
+_UNRATED = r"no human ratings|no ratings of \w+(, \w+)*"
 _NOISE = "agrees_with_nothing"
 
 
@@ -168,7 +169,13 @@ def estimated(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def reasons(rows: pd.DataFrame) -> list[str]:
-    """Return why some rows could not be estimated, and whose they are."""
+    """Return why some rows could not be estimated, and whose they are.
+
+    That ratings are lacking is said only of a rater who is shown: one with an estimate here.
+    """
+    whose = rows["name" if "name" in rows else "rater"]
+    is_shown = whose.isin(whose[rows["status"] == "ok"])
+    rows = rows[is_shown | ~rows["status"].astype(str).str.fullmatch(_UNRATED)]
     return [f"{names}: " * bool(names) + status for names, status in _failures(rows)]
 
 

@@ -120,6 +120,7 @@ def rule(view: View, source: str = "own") -> Drawing:
         f"log-odds in an ordered logit, which allows for the ends of the scale. "
         f"{stars_note(products)}"
     )
+    lines = where(lines, rater=list(rated))
     named = lines["rater"].map(spoken_rater) + " at " + lines["analysis"].map(spoken)
     return Drawing(figure, caption, reasons(lines.assign(rater=named)))
 
@@ -160,6 +161,8 @@ def psychological(view: View) -> Drawing:
         f"Each rater's own ratings of {view.items_used}, with each factor's correlation with "
         f"prevalence. {_LINES}"
     )
+    pairs = rows[["rater", "factor"]].itertuples(index=False)
+    rows = rows[[factor in view.asked[rater == "human"] for rater, factor in pairs]]
     named = rows["rater"].map(spoken_rater) + " on " + rows["factor"]
     return Drawing(figure, caption, reasons(rows.assign(rater=named)))
 
