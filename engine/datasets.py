@@ -9,7 +9,8 @@ from pathlib import Path
 
 from sqlalchemy import Engine
 
-from engine.design_checks import check_design
+from engine.design_checks import asked_factors, check_design
+from engine.seen_levels import at_seen_levels, stated_levels
 from engine.study.datasets import DatasetSection
 from engine.study.design import Study
 from engine.study.language_files import warn_of_mixed_prompts
@@ -45,7 +46,7 @@ def read_datasets(lake: Lake, path: Path, study: Study, *, items_only: bool = Fa
     """Read the data sets of the study in `path`, and check its design against them.
 
     `items_only` leaves out any `ratings` that accompany an item file or a source, since people may
-    not have given them yet.
+    not have given them yet. Nor does it ask which levels of the factors people saw.
     """
     datasets = {
         each.name: _read(lake, path, study, each, items_only) for each in study.file.datasets
@@ -108,10 +109,14 @@ def _read(
         dataset = with_foreign_rejected(dataset, section.language)
     try:
         dataset = _as_designed(study, section, dataset, folder)
+        _warn_of_unused_scales(dataset)
+        dataset = replace(dataset, entries=dataset.entries[: section.limit])
+        stated = stated_levels(section.ratings_conditions or {}, study.factors())
+        if items_only:
+            return dataset
+        return at_seen_levels(dataset, asked_factors(study, section.name), stated)
     except ValueError as error:
         raise UserError(f"{place}: {error}") from None
-    _warn_of_unused_scales(dataset)
-    return replace(dataset, entries=dataset.entries[: section.limit])
 
 
 def _as_designed(

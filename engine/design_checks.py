@@ -1,7 +1,7 @@
 """Check a study's design against its data sets, and make the rows that describe it in the lake."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from math import prod
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from engine import registry
 from engine.study.design import UNITS, Study
 from engine.study.finding_checks import check_finding, check_unit
-from ingest.conditions import conditions_of, spelled
+from ingest.conditions import Factor, conditions_of, spelled
 from ingest.files import attributes
 from ingest.files.names import as_name, listed
 from ingest.files.records import misspelt
@@ -51,6 +51,12 @@ def check_design(path: Path, study: Study, datasets: Mapping[str, Dataset]) -> N
 def _questions(study: Study) -> list[Question]:
     sets = (each.questions(study) for each in registry.experiments(study.file.experiments))
     return [*study.asked_questions(), *(q for each in sets if each for q in each.questions)]
+
+
+def asked_factors(study: Study, dataset: str) -> dict[str, Sequence[Factor]]:
+    """Return the factors of each question that models are asked of a data set, by its name."""
+    asked = (question for question in _questions(study) if study.is_asked_of(question, dataset))
+    return {q.name: factors for q in asked if (factors := study.script(q).factors)}
 
 
 def _check_names(study: Study, datasets: Mapping[str, Dataset]) -> None:

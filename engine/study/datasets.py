@@ -12,6 +12,7 @@ from engine.study.ratings import (
     Labels,
     RatingsColumns,
     RatingsFormat,
+    SeenLevels,
     WantedCells,
 )
 from engine.study.sections import FileSection, Name, Text, check_distinct, check_ends, language_code
@@ -80,6 +81,12 @@ class DatasetSection(FileSection):
         None,
         description="The [trials to read](exports.md#exclusions): `{ trial_type = "
         '"survey-likert" }`. The default is all.',
+    )
+    ratings_conditions: SeenLevels | None = Field(
+        None,
+        description="The [level that people saw](designs.md#peoples-answers) of each factor that "
+        'their ratings do not name: `{ context = "none" }`. `"*"` says that a factor does not '
+        "apply to people.",
     )
     labels: Labels | None = Field(
         None,

@@ -56,6 +56,14 @@ def cells_of(wanted: Any) -> list[Any]:
     return wanted if isinstance(wanted, list) else [wanted]
 
 
+def _levels(given: Any) -> Any:
+    example = '{ context = "none" }'
+    for factor, level in _table(given, example).items():
+        if isinstance(level, bool) or not _is_cell(level):
+            raise ValueError(f"{factor} needs one level, as in {example}")
+    return given
+
+
 def _ids(given: Any) -> Any:
     if not (isinstance(given, list) and all(type(each) in (str, int) for each in given)):
         raise ValueError('must be a list of ids, such as ["R_1a"]')
@@ -65,6 +73,7 @@ def _ids(given: Any) -> Any:
 RatingsColumns = Annotated[dict[str, Any], BeforeValidator(_columns)]
 Labels = Annotated[dict[str, Any], BeforeValidator(_labels)]
 WantedCells = Annotated[dict[str, Any], BeforeValidator(_cells)]
+SeenLevels = Annotated[dict[str, Any], BeforeValidator(_levels)]
 Ids = Annotated[list[str], BeforeValidator(_ids)]
 
 READING_KEYS = (

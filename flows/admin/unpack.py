@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from engine.study.design import Study
 from engine.study.reading import read_study
-from flows.admin.older_packs import add_missing_keys
+from flows.admin.older_packs import add_missing_keys, add_missing_levels
 from flows.admin.pack import FORMAT, MANIFEST
 from lake.admin.packs import Columns, add_rows
 from lake.database import Lake
@@ -72,6 +72,7 @@ def _unpack(lake: Lake, file: Path, out: Path) -> tuple[Study, int]:
         study = _self_contained(out)
         if manifest.format == 1:
             add_missing_keys(out, study, pack, manifest.tables)
+        add_missing_levels(lake, out)
         with lake.engine.begin() as connection:
             added, differing = add_rows(connection, study.name, pack, manifest.tables)
     if differing:

@@ -12,6 +12,7 @@ from uuid import UUID
 from sqlalchemy import Connection, Row
 
 from engine.datasets import Datasets, read_datasets
+from engine.seen_levels import EVERY_LEVEL
 from engine.study.datasets import DatasetSection
 from engine.study.design import Study
 from flows.runner.missing_answers import HumanAnswer, count_missing
@@ -171,15 +172,19 @@ def _answers(dataset: Dataset) -> Iterator[HumanAnswer]:
 def _under_published_keys(plan: RunPlan, published: dict[str, Any]) -> Datasets:
     """Read today's files as the published study read them, or return nothing if that fails.
 
-    What a new exclusion, label or limit takes away is then not mistaken for a loss in the files.
+    What a new exclusion, label, level or limit takes away is then not taken for a loss in a file.
     """
     if not published or published == plan.study.stored_settings():
         return {}
     today = {each.name: each.model_dump(exclude_none=True) for each in plan.study.file.datasets}
+    # Ratings that were published with no level of a factor are stored with none.
+    unstated = {each["factor"]: EVERY_LEVEL for each in published.get("conditions", [])}
     sections = []
     for old in published.get("datasets", []):
         new = today.get(old["name"], {})
         moved = {key: new[key] for key in _LOCATION_KEYS if key in old and key in new}
+        if levels := unstated | old.get("ratings_conditions", {}):
+            moved["ratings_conditions"] = levels
         # Exclusions are stored as places in the files, which a new file shifts.
         sections.append(old | moved | {"exclude_participants": None})
     level = log.level

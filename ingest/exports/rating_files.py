@@ -130,12 +130,6 @@ def _rated(
     if unanswered := sum(given is None for *_, given in rated) - counts["untouched", ""]:
         log.warning("%s: %d row(s) have no rating", path, unanswered)
     _check_keys_were_used(path, context.options, counts)
-    ratings = (given for *_, given in rated if given)
-    asked_under = ((r, f.name) for r in ratings for f in context.factors.get(r.question.name, ()))
-    absent = (name for given, name in asked_under if name not in dict(given.condition))
-    for name in dict.fromkeys(absent):
-        notice = "%s: has no column %s, so the same ratings stand beside each of its levels"
-        log.warning(notice, path, name)
     return rated
 
 

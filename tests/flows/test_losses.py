@@ -107,6 +107,26 @@ def test_more_answers_a_correction_or_a_new_key_do_not(
     assert stored(engine) == kept
 
 
+def test_saying_which_level_people_saw_loses_no_answer(lake, quick_run, engine, tmp_path):
+    def at(level, rows=ROWS):
+        path = people(tmp_path, rows, f'ratings_conditions.context = "{level}"')
+        design = 'preamble = "{context}"\nconditions.context = ["none", "told"]\n'
+        path.write_text(design + path.read_text())
+        return path
+
+    quick_run(lake, at("*"))
+    with engine.begin() as connection:  # as a lake has it that was published without the key
+        connection.exec_driver_sql(
+            "update core.runs set settings = settings #- '{datasets,0,ratings_conditions}'"
+        )
+    for level in ("none", "told"):
+        quick_run(lake, at(level), options=SCHEDULED)
+        levels = "select conditions ->> 'context', count(*) from core.human_ratings group by 1"
+        assert query(engine, levels).rows == [(level, len(ROWS))]
+    with pytest.raises(UserError, match="20 of its 160 stored human answers are gone"):
+        quick_run(lake, at("none", ROWS[20:]))
+
+
 def test_no_run_deletes_the_answers_of_a_deleted_study_or_a_removed_data_set(
     lake, quick_run, engine, tmp_path
 ):
