@@ -22,6 +22,8 @@ class StoredDataset(BaseModel, frozen=True):
     name: str
     apart: bool = False
     """Whether it serves only findings, and no other analysis."""
+    limit: int | None = None
+    unit: str | None = None
 
 
 class StoredModel(BaseModel, frozen=True):

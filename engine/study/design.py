@@ -81,19 +81,34 @@ class Study:
         known = self.known_questions()
         custom = (each for each in self.file.custom_questions if each.stem)
         added = (each.wording for each in custom if each.wording != known[each.name].wording)
-        return self.file.wordings or list(dict.fromkeys(["paper", *added]))
+        names = self.file.wordings or ["paper", *added]
+        return list(dict.fromkeys(self._default_wording() if n == "paper" else n for n in names))
 
-    def questions_by_wording(self) -> dict[str, list[Question]]:
-        """Return the asked questions by wording. One that lacks a wording stands in its default."""
-        wordings, known = self.wordings_by_question(), self.known_questions()
+    def _default_wording(self) -> str:
+        """Name the set of the questions' default wordings: "paper" only if one is the paper's."""
+        known, datasets = self.known_questions(), [each.name for each in self.file.datasets]
+        asked = (known[name] for name in self._asked_names() if name in known)
+        names = {q.wording for q in asked if any(self.is_asked_of(q, each) for each in datasets)}
+        names -= {question.wording for question in self.added_questions}
+        if "paper" in names:
+            return "paper"
+        return names.pop() if len(names) == 1 else "custom"
+
+    def _asked_names(self) -> list[str]:
+        known = self.known_questions()
         names = [*(self.file.questions or known)]
         for experiment in self.file.experiments:
             names += [] if self.awaited_questions(experiment) else self._named_by(experiment)
         for finding in self.file.findings:
             names += (name for name in finding.questions if name in known)
         names += (question.name for question in self.added_questions)
+        return list(dict.fromkeys(names))
+
+    def questions_by_wording(self) -> dict[str, list[Question]]:
+        """Return the asked questions by wording. One that lacks a wording stands in its default."""
+        wordings, known = self.wordings_by_question(), self.known_questions()
         return {
-            wording: [wordings[name].get(wording, known[name]) for name in dict.fromkeys(names)]
+            wording: [wordings[name].get(wording, known[name]) for name in self._asked_names()]
             for wording in self.analysed_wordings()
         }
 

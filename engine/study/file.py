@@ -60,8 +60,8 @@ class StudyFile(FileSection):
         None,
         min_length=1,
         description="The [wordings](methods.md#wordings) to ask them in, the main one first: "
-        "`paper`, `plain`, `formal` or your own. The default is `paper` and all of "
-        "yours.",
+        "`paper`, `plain`, `formal` or your own. The default is `paper`, if one of its "
+        "questions is asked, and all of yours.",
     )
     judge: ModelName | None = Field(
         None, description="The `name` of the model that [checks the items](review.md)."

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from reporting.results import Results
-from reporting.wording import FACTORS, listed
+from reporting.results import Results, where
+from reporting.wording import FACTORS, grouped, listed
 
 _SHIPPED = ["acceptability", *FACTORS]
 _FRAMED_PURPOSES = ("rating", "explanation")
@@ -42,13 +42,39 @@ def sentences(results: Results) -> Iterator[str]:
     for name, levels in results.settings.factors.items():
         if name in _factors_of_findings(results):
             continue
-        words = [f"{level}" + f" (“{text}”)" * (text != str(level)) for level, text in levels]
-        yield f"The factor {name} has the levels {listed(words)}; the first is the reference."
+        words = listed(_level_in_words(str(level), text) for level, text in levels)
+        yield f"The factor {name} has the level{'s' * (len(levels) > 1)} {words}."
     yield from _crossed(results)
     asked = [row for row in prompts(results) if row["purpose"] in _FRAMED_PURPOSES]
     for key, called in _FRAMING_KEYS.items():
         for text in dict.fromkeys(row[key] for row in asked if row[key]):
             yield f"The {called} was “{text}”{_for_which_questions(asked, key, text)}."
+
+
+def _level_in_words(level: str, text: str) -> str:
+    if not text.strip():
+        return f"{level} (no text)"
+    return level if text == level else f"{level} (“{text}”)"
+
+
+def wordings(results: Results) -> Iterator[str]:
+    """Yield the sentences on which wordings were asked, if any question had several.
+
+    A question of the user's is filed under the study's first wording. Here it has its own name.
+    """
+    asked, filed = results.table("asked_questions", purpose="rating"), results.table("wordings")
+    first = where(filed, is_main=True)[["question", "asked_wording", "stem", "instruction"]]
+    alike = asked.merge(first)  # two wordings may differ only in their preamble or system message
+    is_first = (alike["wording"] == alike["asked_wording"]) | ~alike["wording"].isin(
+        filed["wording"]
+    )
+    main = set(alike.loc[is_first, ["question", "wording"]].itertuples(index=False, name=None))
+    others = set(zip(asked["question"], asked["wording"], strict=True)) - main
+    for opening, pairs in ("The results are those of", main), ("Models were also asked in", others):
+        if pairs and others:
+            names = grouped(sorted((wording, question) for question, wording in pairs))
+            parts = (f"the wording “{name}” for {listed(some)}" for name, some in names.items())
+            yield f"{opening} {'; '.join(parts)}."
 
 
 def _factors_of_findings(results: Results) -> set[str]:
@@ -62,12 +88,14 @@ def _factors_of_findings(results: Results) -> set[str]:
 def _crossed(results: Results) -> Iterator[str]:
     rows, factors = results.table("question_summaries"), results.settings.factors
     questions: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    for question, condition in rows[["question", "condition"]].itertuples(index=False):
+    for question, condition in rows.loc[rows["n_asked"] > 0, ["question", "condition"]].itertuples(
+        index=False
+    ):
         if used := tuple(name for name in factors if name in results.conditions[condition]):
             questions[used].add(question)
     for used, names in sorted(questions.items()):
         how = "combination" if len(used) > 1 else "level"
-        yield f"Models rated {listed(sorted(names))} under every {how} of {listed(used)}."
+        yield f"Models were asked {listed(sorted(names))} under every {how} of {listed(used)}."
 
 
 def _for_which_questions(asked: list[dict[Any, Any]], key: str, text: str) -> str:

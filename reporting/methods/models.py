@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from reporting.methods import design
+from reporting.methods import counts, design
 from reporting.results import Results, where
 from reporting.section import ReportSection
 from reporting.settings import StoredModel
@@ -28,6 +28,7 @@ def sentences(results: Results, sections: Sequence[ReportSection]) -> Iterator[s
         yield from _local(results, model, settings) if is_local else _hosted(model, settings)
         if done := [task for task, whose in tasks.items() if whose == rater]:
             yield f"It {listed(done)}" + ("." if settings.rates else ", and rated none.")
+        yield from counts.of_model(results, rater)
         asked = where(ratings, rater=rater)
         if len(asked) and asked["rating"].isna().all():
             yield "It gave no usable answer, so no result rests on its ratings."

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 
 from reporting.findings import scorecard
-from reporting.methods import design, models, participants
+from reporting.methods import counts, design, models, participants
 from reporting.results import Results
 from reporting.section import ReportSection
 from reporting.wording import counted, listed
@@ -48,6 +48,10 @@ def _materials(results: Results) -> Iterator[str]:
             + f", after {left:,} {'were' if left > 1 else 'was'} rejected" * bool(left)
             + f" (SHA-256 {_hash_of_items(results, name)})."
         )
+        if any(
+            each.name == name and each.limit == used + left for each in results.settings.datasets
+        ):
+            yield f"No more than the first {used + left:,} of its file were read."
         if row["language"] != "en":
             credit = row["language_credit"]
             yield f"Its language is {row['language_name']}" + (
@@ -81,13 +85,8 @@ def _procedure(results: Results) -> Iterator[str]:
             else "one user message."
         )
         yield from models.measures(results)
-        if others := sorted(set(results.table("wordings")["wording"]) - {results.wording}):
-            yield (
-                f"The results are those of the wording “{results.wording}”. The models were also "
-                f"asked in the wording{'s' * (len(others) > 1)} {listed(others)}."
-            )
-        if (limit := results.settings.limit) and not results.settings.findings:
-            yield f"Models were asked about only the first {counted(limit, 'item')} of a data set."
+        yield from design.wordings(results)
+    yield from counts.not_asked(results)
     yield from design.sentences(results)
     worded = asked[["question", "answers"]].dropna().drop_duplicates()
     for question, answers in sorted(worded.itertuples(index=False)):

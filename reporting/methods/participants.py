@@ -1,10 +1,12 @@
 """The methods' sentences on participants: who counted, who did not, and how answers were coded."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, product
+from typing import Any
 
-from reporting.results import Results
-from reporting.wording import counted, listed, spoken
+from reporting.results import Results, where
+from reporting.wording import counted, grouped, listed, spoken
 
 _RESPONSES = {
     "preview": "as previews or tests",
@@ -27,8 +29,8 @@ _COUNTS = """
     where study = %(study)s and dataset = %(dataset)s order by detail
 """
 _PARTICIPANTS = """
-    select count(distinct participant) from marts.participant_ratings
-    where study = %(study)s and dataset = %(dataset)s
+    select question, count(distinct participant) from marts.participant_ratings
+    where study = %(study)s and dataset = %(dataset)s group by rollup (question) order by 1
 """
 _CONVERSIONS = """
     select distinct
@@ -43,10 +45,8 @@ _CONVERSIONS = """
 
 def sentences(results: Results, dataset: str) -> Iterator[str]:
     """Yield the sentences on one data set's participants, exclusions and scales."""
-    if people := int(results.read(_PARTICIPANTS, dataset=dataset)["count"].iloc[0]):
-        yield f"Its ratings by people come from {counted(people, 'participant')}."
-    elif len(results.table("ratings", dataset=dataset, rater="human")):
-        yield "People's ratings were given without their participants."
+    yield from _ratings(results, dataset)
+    yield from _levels(results, dataset)
     yield from _exclusions(results, dataset)
     rows = results.read(_CONVERSIONS, dataset=dataset).to_numpy().tolist()
     for ends, some in groupby(rows, lambda row: row[:4]):
@@ -54,6 +54,50 @@ def sentences(results: Results, dataset: str) -> Iterator[str]:
             "People rated {} from {:g} to {:g}, which was converted linearly to the scale "
             "of {:g} to {:g}."
         ).format(listed([spoken(row[4]) for row in some]), *ends)
+
+
+def _ratings(results: Results, dataset: str) -> Iterator[str]:
+    """Say how many participants there were, and how many items they rated on each question."""
+    counts = results.read(_PARTICIPANTS, dataset=dataset)
+    people: dict[str, int] = dict(zip(counts["question"].fillna(""), counts["count"], strict=True))
+    rows = results.table("ratings", dataset=dataset, rater="human").dropna(subset="rating")
+    items = {str(name): n for name, n in rows.groupby("question")["sentence"].nunique().items()}
+    if not items:
+        return
+    means = [spoken(name) for name in items if name not in people]
+    if total := people[""]:
+        which = f" of {listed(spoken(name) for name in people if name)}" * bool(means)
+        yield f"Its ratings{which} by people come from {counted(total, 'participant')}."
+    if means:
+        which = f" of {listed(means)}" * bool(total)
+        yield f"People's ratings{which} were given without their participants."
+    alike = grouped(((n, people.get(name, total)), spoken(name)) for name, n in items.items())
+    parts = (
+        f"{counted(n, 'item')} on {listed(names)}"
+        + f" ({counted(by, 'participant')})" * (by < total)
+        for (n, by), names in alike.items()
+    )
+    yield f"People rated {'; '.join(parts)}."
+
+
+def _levels(results: Results, dataset: str) -> Iterator[str]:
+    """Say where people's ratings lack some or all levels of a factor that models were asked in."""
+    rows = results.table("ratings", dataset=dataset)[["question", "rater", "condition"]]
+    levels: dict[tuple[str, str, bool], set[Any]] = defaultdict(set)
+    for question, rater, condition in rows.drop_duplicates().itertuples(index=False):
+        for factor, level in results.conditions[condition].items():
+            levels[factor, question, rater == "human"].add(level)
+    remarks, rated = [], sorted(set(where(rows, rater="human")["question"]))
+    for (factor, every), question in product(results.settings.factors.items(), rated):
+        seen, asked = (levels[factor, question, is_human] for is_human in (True, False))
+        if asked and not seen:
+            remark = f"have no level of {factor}, and are compared with models' at each level"
+            remarks.append((remark, spoken(question)))
+        elif asked - seen:
+            some = listed(level for level, _ in every if level in seen)
+            remarks.append((f"are of {factor} = {some} only", spoken(question)))
+    for remark, questions in grouped(remarks).items():
+        yield f"Their ratings of {listed(questions)} {remark}."
 
 
 def _exclusions(results: Results, dataset: str) -> Iterator[str]:

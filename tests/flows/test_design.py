@@ -1,12 +1,14 @@
 """A design's mistakes get one message before anything is computed, and untidy files are read."""
 
 import random
+import re
 
 import pytest
 
 from engine.datasets import read_datasets
 from engine.design_checks import attribute_rows, condition_rows
 from engine.study.reading import read_study
+from flows.admin.older_packs import add_missing_levels
 from flows.curation.items import item_table
 from ingest.conditions import Factor, Script, conditions_of
 from ingest.files.records import misspelt
@@ -122,13 +124,70 @@ def test_peoples_level_must_be_one_of_the_factors(tmp_path, level, said):
         read(tmp_path, TOLD, dataset=RATINGS)
 
 
-def test_people_without_the_factors_column_stand_beside_each_level(tmp_path, caplog):
+MEANS = "sentence,exception,acceptability\nDucks lay eggs.,Males do not.,1\nChefs cook.,,2\n"
+
+
+@pytest.mark.parametrize(("items", "dataset"), [(ITEMS, RATINGS), (MEANS, "")])
+def test_people_without_the_factors_column_stand_at_the_level_they_saw(tmp_path, items, dataset):
     (tmp_path / "answers.csv").write_text(ANSWERS.replace("context", "group").format("x"))
-    study, dataset = read(tmp_path, TOLD, dataset=RATINGS)
-    assert "has no column context" in caplog.text
-    assert dataset.entries[1].human_ratings[0].condition == ()
-    found = [row["condition"] for row in condition_rows(study, "mine", dataset)]
-    assert found == ["", "context=none", "context=told"]
+    with pytest.raises(UserError, match=r"context \(none, told\). Which did they see") as refusal:
+        read(tmp_path, TOLD, items, dataset)
+    advised = re.search(r"ratings_conditions = \{.*?\}", str(refusal.value))[0]
+    for key, wanted in {
+        advised: (("context", "none"),),
+        'ratings_conditions.context = "Told"': (("context", "told"),),
+        'ratings_conditions.context = "*"': (),
+    }.items():
+        study, found = read(tmp_path, TOLD, items, f"{dataset}\n{key}")
+        assert found.entries[1].human_ratings[0].condition == wanted
+        conditions = [row["condition"] for row in condition_rows(study, "mine", found)]
+        assert conditions == ["", "context=none", "context=told"]
+
+
+def test_a_level_in_the_file_stays_and_an_unasked_question_needs_none(tmp_path):
+    (tmp_path / "answers.csv").write_text(ANSWERS.format("told"))
+    items, answers = MEANS.replace("acceptability", "strikingness"), 'ratings = "answers.csv"\n'
+    answers += "scale.acceptability = [1, 7]\n"
+    for top, key, wanted in (
+        (TOLD, 'ratings_conditions.context = "none"', (("context", "none"),)),
+        (TOLD + 'questions = ["acceptability"]', "", ()),
+    ):
+        ratings = read(tmp_path, top, items, answers + key)[1].entries[1].human_ratings
+        assert [given.condition for given in ratings] == [wanted, (("context", "told"),)]
+
+
+@pytest.mark.parametrize(
+    ("key", "said"),
+    [
+        ('contxt = "none"', "contxt is not a factor. These are: context"),
+        ('context = "some"', "'some' is not one of none, told"),
+        ('context = ""', "context needs a level"),
+        ('context = ["none"]', "context needs one level"),
+    ],
+)
+def test_the_level_that_people_saw_must_be_one_of_the_studys(tmp_path, key, said):
+    with pytest.raises(UserError, match=said):
+        read(tmp_path, TOLD, MEANS, f"ratings_conditions.{key}")
+
+
+def test_an_older_packs_ratings_stay_at_every_level(tmp_path, caplog):
+    path = write_study(tmp_path, top=TOLD, items=MEANS).rename(tmp_path / "study.toml")
+    add_missing_levels(UNOPENED, tmp_path)
+    assert read_study(path).file.datasets[0].ratings_conditions == {"context": "*"}
+    assert "stand at every level of context" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("keys", "wanted"),
+    [
+        ('questions = ["mine"]', ["custom"]),
+        ('questions = ["mine"]\nwordings = ["paper"]', ["custom"]),
+        ('questions = ["mine", "prevalence"]', ["paper"]),
+    ],
+)
+def test_only_a_study_with_a_question_of_the_papers_has_its_wording(tmp_path, keys, wanted):
+    mine = 'custom_questions = [{ name = "mine", stem = "{sentence}", scale = [1, 7] }]\n'
+    assert read(tmp_path, mine + keys)[0].analysed_wordings() == wanted
 
 
 def test_an_items_braces_stay_text_and_no_design_changes_no_prompt():

@@ -152,10 +152,9 @@ def test_the_planted_effect_is_found_and_no_id_is_kept(module_lake, field, tmp_p
     assert estimate == pytest.approx(np.diff(means)[0], abs=0.15)
     assert low < EFFECT < high < 0
     with open_results(module_lake.engine, "people") as results:
-        assert (
-            "come from 10 participants. Of 12 responses, 2 were excluded: 1 by id and 1 for a "
-            "failed attention check."
-        ) in methods_text(results)
+        methods = methods_text(results)
+    assert "come from 10 participants." in methods
+    assert "Of 12 responses, 2 were excluded: 1 by id and 1 for a failed attention check" in methods
 
     pack_study(module_lake, "people", tmp_path / "pack.zip")
     with ZipFile(tmp_path / "pack.zip") as pack:

@@ -35,7 +35,7 @@ STUDY = f"""
 name = "designed"
 questions = ["acceptability", "prevalence", "cue_validity"]
 system = "Be <b>brief</b>."
-datasets = [{{name = "mine", path = "items.csv"}}]
+datasets = [{{name = "mine", path = "items.csv", ratings_conditions.context = "*"}}]
 models = [
     {{name = "{A}", id = "a", backend = "openai", base_url = "URL"}},
     {{name = "{B}", id = "b", backend = "openai", base_url = "URL"}},
@@ -233,8 +233,9 @@ def test_the_methods_give_the_design(page):
         "The system message was “Be <b>brief</b>.”",
         "was “{context}” for acceptability.",
         f"none (“Plain.”), {ODD} (“Told.”) and ends",
-        "Models rated acceptability under every level of context",
+        "Models were asked acceptability under every level of context",
         "told is acceptability ~ context + (1 + context | item)",
+        "have no level of context, and are compared with models' at each level",
         "{context} Please rate",
         "ordered logit",
     ):

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import re
 from pathlib import Path
 
@@ -105,6 +106,9 @@ def test_the_methods_are_true_of_this_study(page, report):
         "People rated acceptability from 1 to 7, which was converted linearly",
         "Reasoning was requested, but none came back with any reply",
         "It gave no usable answer",
+        f"People rated {N} items on acceptability",
+        f"it wrote a rating for 0 of {N} on acceptability, characteristicness,",
+        "(100.0%) were refused or unreadable",
     ):
         assert words in text
     assert not re.search("greedily|transformers|mixedlm|speaker", text)
@@ -175,11 +179,55 @@ def test_items_are_ranked_by_their_gap_and_found_as_typed(page):
     assert column(page, 1) == SENTENCES[:1]
 
 
+def test_the_search_passes_over_categories_and_a_sort_starts_at_the_top(page):
+    page.fill("#search", "ok")  # every item's status
+    assert column(page, 1) == SENTENCES[:1]
+    page.fill("#search", "")
+    page.locator(".scroll").evaluate("box => box.scrollTop = 900")
+    page.get_by_role("button", name="Sentence").click()
+    assert page.locator(".scroll").evaluate("box => box.scrollTop") == 0
+
+
+def test_a_sort_and_a_filter_outlast_a_model_that_is_dropped(browser, report, tmp_path):
+    html = (report / "index.html").read_text()
+    data = re.search(r'type="application/json">(.*?)</script>', html)[1]
+
+    def write(raters):
+        rows = [[f"S{n}", ["feature", "is_a"][n > 2], "ab"[n % 2], "ok", None] for n in range(4)]
+        ratings = [[{"x": n, "y": -n}[rater] for rater in raters] for n in range(4)]
+        question = {"name": "q", "question": "q", "raters": raters, "gaps": [], "rows": ratings}
+        table = {"dataset": "d", "total": 4, "columns": [], "rows": rows, "questions": [question]}
+        (tmp_path / "index.html").write_text(html.replace(data, json.dumps([table])))
+
+    write(["x", "y"])
+    errors = []
+    with browser.new_page() as page:
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto((tmp_path / "index.html").as_uri())
+        assert page.get_by_label("Label", exact=True).count() == 1
+        page.get_by_label("Type", exact=True).select_option("feature")
+        page.get_by_role("button", name="y: q").click()
+        for raters, wanted in (["y"], ["S2", "S1", "S0"]), (["x"], ["S0", "S1", "S2"]):
+            write(raters)
+            page.reload()
+            assert column(page, 1) == wanted
+    assert not errors
+
+
+def test_no_caption_lists_ratings_that_no_one_shown_lacks(page):
+    assert not [
+        text for text in page.locator("figcaption").all_inner_texts() if "no ratings" in text
+    ]
+
+
 def test_a_print_has_every_row_column_and_caveat(page, tmp_path):
     page.pdf(path=tmp_path / "print.pdf")
     text = text_of(tmp_path / "print.pdf")
     assert len(re.findall(r"Things \d+ fly", text)) == N - 1
     assert "The weights are standardized" in text
+    sheets = [sheet for sheet in text.split("\f") if re.search(r"Things \d+ fly", sheet)]
+    assert len(sheets) > 2
+    assert all("Sentence" in sheet and "acceptability" in sheet for sheet in sheets)
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 700, "height": 900})
     assert page.evaluate("document.documentElement.scrollWidth") <= 700

@@ -30,11 +30,21 @@ _STARS = "* significant after adjustment, and in every check"
 
 _RATINGS = """
     select
-        dataset, rater, question, wording, condition,
+        dataset, rater, question, coalesce(own.wording, summaries.wording) as wording, condition,
         n_asked as asked, n_skipped as skipped, n_written as parsed,
         round(mean_valid_mass::numeric, 2) as "valid mass",
         round(mean_expected::numeric, 2) as "mean expected"
-    from marts.question_summaries
+    from marts.question_summaries as summaries
+    -- A question of the user's is filed under the study's first wording, but has its own name.
+    left join lateral (
+        select asked.wording from marts.asked_questions as asked
+        join marts.wordings as filed using (study, question, stem, instruction)
+        where (study, question) = (summaries.study, summaries.question)
+            and filed.asked_wording = summaries.wording and purpose = 'rating'
+        order by asked.wording = summaries.wording desc,
+            (study, asked.wording) in (select study, wording from marts.wordings)
+        limit 1
+    ) as own on true
     where study = %s
     order by dataset, rater, question, wording, condition
 """
