@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, cast
 import pandas as pd
 
 from analysis.grain import DEFAULTS, KEYS, without
+from analysis.resampling.clusters import Clusters, coded, repeated_among
 
 Row = dict[str, Any]
 """One row of a table, by column."""
@@ -27,7 +28,10 @@ class Ratings:
     """A study's ratings, as the marts have them. Every frame has a `dataset` column."""
 
     items: pd.DataFrame
-    """The items: item_number, sentence, predicate, generic_type, label and perhaps status."""
+    """The items: item_number, sentence, predicate, generic_type and label.
+
+    They may also have a status, and the `kind` and `property` by which they cluster.
+    """
     own: pd.DataFrame
     """A row per rater, measure, wording, condition and question.
 
@@ -120,6 +124,14 @@ class Cell:
     def own(self) -> pd.DataFrame:
         """The rater's ratings, as [item, question]."""
         return self.sources["own"]
+
+    @cached_property
+    def _codes(self) -> pd.DataFrame:
+        return coded(self.items)
+
+    def clusters(self, items: "pd.Index[Any]") -> Clusters:
+        """Return the kinds and properties of these of its items, as far as they repeat there."""
+        return repeated_among(self._codes, items)
 
     def matches_design_factors(
         self, own: Iterable[str], others: Iterable[str] = (), source: str = "own"

@@ -15,6 +15,7 @@ import pandas as pd
 
 from analysis.cells import Row
 from analysis.findings.results import Finding, replications
+from analysis.findings.verdicts import add_verdicts
 from engine.datasets import Datasets, items_for_models, read_datasets
 from engine.design_checks import attribute_rows
 from engine.study.design import Study
@@ -70,7 +71,10 @@ def _cells(datasets: Datasets) -> Iterator[Row]:
 
 
 def random_verdicts(finding: Finding, seeds: int) -> list[str]:
-    """Return the verdicts of `seeds` raters whose written answers are uniform over the scale."""
+    """Return the verdicts of `seeds` raters whose written answers are uniform over the scale.
+
+    Each is judged as the only model of a study.
+    """
     rows = finding.models[finding.models["measure"] == "written"]
     raters = pd.concat(
         rows.assign(
@@ -80,7 +84,11 @@ def random_verdicts(finding: Finding, seeds: int) -> list[str]:
         for seed in range(seeds)
     )
     found, _ = replications(replace(finding, models=raters), with_points=False)
-    return [row["verdict"] for row in found if row["rater"] != "human"]
+    human, *models = found
+    for row in models:
+        given = human if "effect" in human else {"status": "none"}
+        add_verdicts(dict(given), [row], finding.given_effect)
+    return [row["verdict"] for row in models]
 
 
 def main(seeds: int) -> None:

@@ -43,6 +43,8 @@ class Claim:
     """The test statistic and any effect size: "t(31) = 2.10, d = 0.41"."""
     title: str = ""
     """What heads its row in a table of claims. The default is the topic."""
+    if_negligible: str = ""
+    """The clause that is said if the effect is too small to matter, in place of the usual one."""
     is_planned: bool = False
     is_headline: bool = False
     """Whether the report's first screen shows it, in a study that has no planned claim."""
@@ -145,6 +147,8 @@ def _sentence(claim: Claim, decision: Decision) -> str:
     if decision.verdict == "inconclusive":
         reason = str(decision.reason).rstrip(".")
         return f"{claim.topic} is inconclusive: {reason}" + f"; {numbers}" * bool(numbers)
+    if effect.is_negligible and claim.if_negligible:
+        return f"{claim.if_negligible}: {numbers}"
     if effect.is_negligible:
         bound = f"±{effect.smallest:.3g} {claim.unit}".strip()
         but = ", though it is significant" * effect.is_significant

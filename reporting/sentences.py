@@ -78,21 +78,6 @@ def for_each(rows: pd.DataFrame, column: str, form: str = "{:z.0%}") -> str:
     return ", and ".join([*map(said, people.to_dict("records")), spread])
 
 
-def named(rows: pd.DataFrame, last: str = "and") -> str:
-    """List the raters of these rows."""
-    return listed(map(spoken_rater, rows["rater"]), last)
-
-
-def verdict(rows: pd.DataFrame, holds: "pd.Series[bool]") -> str:
-    """Return for whom a test `holds`, as in "significant for people, but not for tiny"."""
-    if not holds.any():
-        return f"not significant for {named(rows, 'or')}"
-    but = f", but not for {named(rows[~holds], 'or')}" * (not holds.all())
-    passed = rows[holds].to_dict("records")
-    marked = (spoken_rater(row["rater"]) + " †" * is_unhealthy(row) for row in passed)
-    return f"significant for {listed(marked)}{but}"
-
-
 def significant(rows: pd.DataFrame, column: str = "p_adjusted") -> "pd.Series[bool]":
     """Say for each row whether its p-value is below `ALPHA`. A missing one is not."""
     return rows[column].astype(float) < ALPHA
@@ -101,4 +86,4 @@ def significant(rows: pd.DataFrame, column: str = "p_adjusted") -> "pd.Series[bo
 def stars_note(rows: pd.DataFrame) -> str:
     """Say what a star means. Results that were never checked must not pass for ones that failed."""
     unchecked = "These results have not been checked, so none has a star."
-    return SUPPORTED if rows["is_supported"].notna().any() else unchecked
+    return SUPPORTED if rows["claim"].notna().any() else unchecked

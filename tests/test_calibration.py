@@ -7,8 +7,9 @@ from benchmarks.calibration import GROUPS, out_of_bounds, rates
 @pytest.mark.long
 @pytest.mark.parametrize("group", GROUPS)
 def test_a_slice_of_the_calibration_is_within_bounds_and_has_power(group):
-    items = getattr(pytest.importorskip(f"benchmarks.nulls.{group}"), "ITEMS_FOR_POWER", 64)
-    found = rates(group, sizes=[items], share=0.15)
+    module = pytest.importorskip(f"benchmarks.nulls.{group}")
+    items, share = getattr(module, "ITEMS_FOR_POWER", 64), getattr(module, "SHARE_IN_TESTS", 0.15)
+    found = rates(group, sizes=[items], share=share)
     assert out_of_bounds(found, errors=2).to_dict("records") == []
     power = found[found.kind == "power"]
     assert len(power)

@@ -8,16 +8,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from analysis.cells import Row
 from analysis.findings.health import averaged, problems
 from analysis.findings.statistics import STATISTICS, Statistic
-from analysis.resampling.jackknife import interval, means_of
+from analysis.findings.verdicts import add_verdicts
+from analysis.resampling.bootstrap import Array
+from analysis.resampling.clusters import crossed_covariance, repeated, units_in
+from analysis.resampling.jackknife import MOST_BLOCKS, jackknife_errors, means_of
 
 FEWEST_UNITS = 4
-_DIGITS = 10
-"""The decimal places beyond which a bound's difference from zero is rounding error."""
-_FRESH = ("estimate", "ci_low", "ci_high", "verdict", "health")
+_KEYS = ["rater", "measure", "is_fresh"]
 
 
 @dataclass(frozen=True)
@@ -35,90 +37,96 @@ class Finding:
     """People's published effect, for when their ratings give none."""
     faults: Mapping[tuple[str, str, bool], Sequence[tuple[str, str]]] = field(default_factory=dict)
     """Questions with faults that their ratings do not show, by rater, measure and `is_fresh`."""
-    measure: str = "written"
-    """The measure that the scorecard shows, unless only the other is healthy."""
+    measures: Mapping[str, str] = field(default_factory=dict)
+    """Each model's measure in the study. The default is its written ratings."""
+    reworded: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """The models' rows in each of the study's other wordings."""
+    most: float = np.inf
+    """The largest effect that the scale allows, which a t interval over a few units can pass."""
 
 
-def effect(statistic: Statistic, rows: pd.DataFrame) -> Row:
-    """Return one rater's effect, with a 95% interval if it has enough units, or else a status."""
+def effect(statistic: Statistic, rows: pd.DataFrame, most: float = np.inf) -> Row:
+    """Return one rater's effect, with a 95% interval and a test if it has enough units.
+
+    If the rows have a `kind` and a `property`, units that share one are left out together.
+    """
     values = statistic.values(rows := rows[rows["counts"]])
     found: Row = {"n": values["unit"].nunique()}
     if set(values["part"]) != set(statistic.parts):
         return found | {"status": "some of the ratings that it needs are missing"}
-    means = means_of(values)
-    replicates, units = statistic.effect(means, rows), int(means.units.min())
-    if np.isnan(replicates[0]):
+    units = rows[rows["unit"].isin(values["unit"])].drop_duplicates("unit").set_index("unit")
+    clusters = repeated(units)
+    joined = (values["unit"].map(pd.Series(codes, units.index)) for codes in clusters.values())
+    means = [means_of(values), *(means_of(values.assign(unit=each)) for each in joined)]
+    replicates = [statistic.effect(each, rows) for each in means]
+    if np.isnan(estimate := float(replicates[0][0])):
         return found | {"status": "the ratings do not vary"}
-    found |= {"estimate": float(replicates[0]), "status": "ok"}
-    if units < FEWEST_UNITS or np.isnan(replicates).any():
+    found |= {"estimate": estimate, "status": "ok"}
+    fewest = min(int(each.units.min()) for each in means)
+    if fewest < FEWEST_UNITS or any(np.isnan(each).any() for each in replicates):
         return found
     if statistic.is_r:
-        bounds = np.tanh(interval(np.arctanh(replicates.clip(-1 + 1e-12, 1 - 1e-12)), units))
-    else:
-        bounds = np.clip(interval(replicates, units), *statistic.ends)
-    return found | {"ci_low": float(bounds[0]), "ci_high": float(bounds[1])}
+        replicates = [np.arctanh(each.clip(-1 + 1e-12, 1 - 1e-12)) for each in replicates]
+    bounds, p = _tested(replicates, min(fewest, units_in(clusters, fewest), MOST_BLOCKS) - 1)
+    low, high = np.clip(np.tanh(bounds) if statistic.is_r else bounds, *statistic.ends).clip(
+        -most, most
+    )
+    return found | {"ci_low": float(low), "ci_high": float(high), "p_value": p}
 
 
-def verdict(row: Row, people: float | None) -> str:
-    """Say whether an effect replicates people's, reverses it, is absent or is inconclusive.
-
-    It is absent if its interval holds zero and stays under half of people's effect.
-    """
-    if not people or row.get("health") or "ci_low" not in row:
-        return "inconclusive"
-    low, high = sorted(round(row[end] / people, _DIGITS) for end in ("ci_low", "ci_high"))
-    if low > 0:
-        return "replicates"
-    if high < 0:
-        return "reverses"
-    return "absent" if high < 0.5 else "inconclusive"
+def _tested(replicates: list[Array], df: int) -> tuple[Array, float]:
+    """Return an interval and a p-value, from the jackknife over units and any over clusters."""
+    by_unit, *others = (np.atleast_2d(jackknife_errors(each[1:]) ** 2) for each in replicates)
+    estimate, error = replicates[0][0], np.sqrt(crossed_covariance(by_unit, others).item())
+    t = round(estimate, 10) / max(error, 1e-12)
+    bounds = estimate + special.stdtrit(df, 0.975) * error * np.array([-1, 1])
+    return bounds, float(2 * special.stdtr(df, -abs(t)))
 
 
 def replications(finding: Finding, *, with_points: bool = True) -> tuple[list[Row], pd.DataFrame]:
-    """Return a finding's rows of `report.replications` and of `report.finding_points`."""
+    """Return a row for each rater, measure and `is_fresh`, and those of `report.finding_points`."""
     statistic, people = STATISTICS[finding.statistic], finding.people
     if finding.statistic == "agreement":  # the first sample is what all others are compared with
         people = people.assign(is_second=~people["is_second"])
-    human: Row = effect(statistic, people)
-    human |= {"rater": "human", "measure": "written", "is_main": True}
-    if human["status"] == "ok" or finding.given_effect is None:
-        human["verdict"] = verdict(human, human.get("estimate"))
-    else:
-        human |= {"estimate": finding.given_effect, "status": "ok"}
-    found, shown = [human], [(human, people, False)]
-    for rater, rated in finding.models.groupby("rater"):
-        both: dict[str, Row] = {}
-        for (is_fresh, measure), rows in rated.groupby(["is_fresh", "measure"]):
-            key = str(rater), str(measure), bool(is_fresh)
-            means = averaged(rows)
-            health = "; ".join(_health(key, rows, means, finding)) or None
-            if finding.statistic == "agreement":
-                means = _beside_people(means, people)
-            row: Row = effect(statistic, means)
-            row |= {"rater": rater, "measure": measure, "health": health}
-            row["verdict"] = verdict(row, human.get("estimate"))
-            shown.append((row, means, key[2]))
-            if is_fresh:
-                both[key[1]] |= {f"fresh_{name}": row.get(name) for name in _FRESH}
-            else:
-                both[key[1]] = dict(row)
-        main = min(both.values(), key=lambda row: _preference(row, finding.measure))
-        found += [row | {"is_main": row is main} for row in both.values()]
+    human: Row = effect(statistic, people, finding.most)
+    human |= {"rater": "human", "measure": "written", "is_main": True, "is_fresh": False}
+    models = list(_model_effects(finding, finding.models, people))
+    others = [
+        row | {"wording": wording}
+        for wording, rated in finding.reworded.items()
+        for row, _ in _model_effects(finding, rated, people)
+        if row["status"] == "ok" and not row["health"]
+    ]
+    for row, _ in models:
+        row["reworded"] = [other for other in others if all(other[k] == row[k] for k in _KEYS)]
+    add_verdicts(human, [row for row, _ in models], finding.given_effect)
+    every = [(human, people), *models]
     points = [
-        statistic.points(rows).assign(rater=row["rater"], measure=row["measure"], is_fresh=is_fresh)
-        for row, rows, is_fresh in shown * with_points
+        statistic.points(rows).assign(**{name: row[name] for name in _KEYS})
+        for row, rows in every * with_points
         if _is_drawn(statistic, rows)
     ]
-    rows_found = [row | {"human_estimate": human.get("estimate")} for row in found]
-    return rows_found, pd.concat(points, ignore_index=True) if points else pd.DataFrame()
+    drawn = pd.concat(points, ignore_index=True) if points else pd.DataFrame()
+    return [row for row, _ in every], drawn
+
+
+def _model_effects(
+    finding: Finding, rated: pd.DataFrame, people: pd.DataFrame
+) -> Iterator[tuple[Row, pd.DataFrame]]:
+    """Yield each model's effect on each measure, with the mean ratings that it rests on."""
+    for (rater, measure, is_fresh), rows in rated.groupby(_KEYS):
+        key = str(rater), str(measure), bool(is_fresh)
+        means = averaged(rows)
+        health = "; ".join(_health(key, rows, means, finding)) or None
+        if finding.statistic == "agreement":
+            means = _beside_people(means, people)
+        row = effect(STATISTICS[finding.statistic], means, finding.most)
+        row |= {"health": health, "is_main": measure == finding.measures.get(key[0], "written")}
+        yield row | dict(zip(_KEYS, key, strict=True)), means
 
 
 def _is_drawn(statistic: Statistic, rows: pd.DataFrame) -> bool:
     return set(statistic.values(rows[rows["counts"]])["part"]) == set(statistic.parts)
-
-
-def _preference(row: Row, measure: str) -> tuple[bool, ...]:
-    return bool(row["health"]), row["status"] != "ok", row["measure"] != measure
 
 
 def _health(

@@ -15,6 +15,7 @@ from analysis.cells import Cell, Row
 from analysis.regression.left_out import items_left_out
 from analysis.regression.specifications import ACCEPTABILITY
 from analysis.resampling.bootstrap import Array
+from analysis.resampling.clusters import repeated
 from analysis.resampling.jackknife import interval
 
 PUBLISHED_LAMBDA = 2.47
@@ -49,6 +50,7 @@ def speaker_fits(cell: Cell) -> Iterator[Row]:
     needed = [ACCEPTABILITY, _P, *[_C] * bool(rated[_C].notna().any())]
     if cell.key["generic_type"] != "all" or "predicate" not in cell.items:
         return
+    rated["kind"] = cell.items.get("kind")
     rated["property"] = cell.items["predicate"].astype("string").str.casefold()
     kinds = rated.groupby("property")[_P]
     has_kinds = kinds.transform("count") >= FEWEST_KINDS
@@ -65,6 +67,7 @@ def compare(rated: pd.DataFrame) -> Row:
     """Fit the speaker model, and compare its held-out R² with the rule's.
 
     `rated` has the three questions, `property` and `usual`. A property's items share a fold.
+    If it has a `kind` that repeats, the comparison's error allows for that too.
     """
     y, kind, cue, usual = (rated[name].to_numpy(float) for name in (ACCEPTABILITY, _P, _C, "usual"))
     if not (whole := _fit(kind, usual, y)).slope:
@@ -72,8 +75,7 @@ def compare(rated: pd.DataFrame) -> Row:
     folds = pd.factorize(rated["property"], sort=True)[0] % MOST_FOLDS
     held = [folds == fold for fold in range(folds.max() + 1)]
     fits = [_fit(kind[~out], usual[~out], y[~out]) for out in held]
-    errors = (y - fit.predict(kind, usual) for fit in fits)
-    missed = np.array([_squares(each[out]) for each, out in zip(errors, held, strict=True)])
+    missed = np.choose(folds, [y - fit.predict(kind, usual) for fit in fits]) ** 2
     total = _squares(y - y.mean())
     row: Row = {
         "estimate": np.exp(whole.log_lambda),
@@ -87,17 +89,22 @@ def compare(rated: pd.DataFrame) -> Row:
     if np.isnan(cue).any():
         return row
     x = np.column_stack([np.ones(len(y)), kind, cue, kind * cue])
-    by_rule = np.array(
-        [_squares(y[out] - x[out] @ np.linalg.lstsq(x[~out], y[~out])[0]) for out in held]
-    )
+    by_rule = np.choose(folds, [y - x @ np.linalg.lstsq(x[~out], y[~out])[0] for out in held]) ** 2
     gains = (by_rule - missed) / total
+    variance, df = len(held) * np.bincount(folds, gains).var(ddof=1), len(held) - 1
+    if (kinds := repeated(rated).get("kind")) is not None:
+        by_kind, count = np.bincount(kinds, gains - gains.mean()), kinds.max() + 1
+        variance += max(_squares(by_kind) * count / (count - 1) - len(y) * gains.var(ddof=1), 0)
+        df = min(df, count - 1)
     # The folds' fits share items, which can double the variance of their errors' sum.
-    reach = special.stdtrit(len(held) - 1, 0.975) * np.sqrt(2 * len(held)) * gains.std(ddof=1)
+    error = np.sqrt(2 * variance)
+    reach = special.stdtrit(df, 0.975) * error
     return row | {
         "rule_held_out_r2": 1 - by_rule.sum() / total,
         "r2_difference": gains.sum(),
         "difference_low": gains.sum() - reach,
         "difference_high": gains.sum() + reach,
+        "p_value": 2 * special.stdtr(df, -abs(gains.sum()) / max(error, 1e-12)),
     }
 
 

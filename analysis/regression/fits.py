@@ -1,6 +1,7 @@
 """A rater's linear regressions, with their intervals, F tests, VIFs and checks."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +18,11 @@ from analysis.regression.left_out import items_left_out
 from analysis.regression.pooled import PooledClaims
 from analysis.regression.specifications import OF_SURPRISAL, REGRESSIONS, Regression, variables
 from analysis.resampling import bootstrap, variance_shares
+from analysis.resampling.clustered_bootstrap import resamples
+from analysis.resampling.clusters import clustered_by
 
 _OF_THE_PAPER = {*REGRESSIONS, *OF_SURPRISAL}
+_TESTS = ("p_value", "p_overall", "f", "bounded_p_value", "lowest_reliability")
 
 
 def regress(
@@ -39,15 +43,19 @@ def regress(
                 continue
             shared, checker = _about(cell, regression, source), None
             try:
-                rows = _design(cell, regression, source)
+                rows = _design(cell, regression, source).clustered_in(cell)
                 fit, terms = _estimate(rows, regression.compared_to)
                 checker = Checker(cell, rows, source) if "p_overall" in fit else None
             except NotEstimableError as reason:
                 fit, terms = reason.row, [{"term": term} for term in regression.terms]
-            repeated = {name: fit.get(name) for name in ("n", "r2", "status")}
+            repeated = {name: fit.get(name) for name in ("n", "r2", "status", "clustered_by")}
             fit, terms = shared | fit, [shared | repeated | term for term in terms]
             if checker:
                 _check(checker, regression, fit, terms, pool or PooledClaims())
+            if source == "group":  # its mean holds the rater's own quirks, which predict themselves
+                fit, *terms = (
+                    {k: v for k, v in r.items() if k not in _TESTS} for r in [fit, *terms]
+                )
             yield fit, terms
 
 
@@ -73,6 +81,7 @@ def _check(
     claims = [(row, [row["term"]]) for row in terms]
     if smaller := regression.compared_to:
         claims.append((fit, [term for term in regression.terms if term not in smaller.terms]))
+        fit["added"] = claims[-1][1]
     for row, estimates in zip(terms, checker.estimates(), strict=True):
         row |= estimates
     for row, tested in claims:
@@ -96,33 +105,34 @@ def _design(cell: Cell, regression: Regression, source: str) -> DesignMatrix:
 
 
 def _estimate(rows: DesignMatrix, smaller: Regression | None) -> tuple[Row, list[Row]]:
-    fitted = rows.fit()
-    spread = bootstrap.covariances(np.column_stack([rows.y, rows.x]))
-    resampled = variance_shares.resampled_r2(
-        spread, [*range(1, len(rows.terms) + 1)], n := len(rows.y)
-    )
-    low, high = variance_shares.interval(resampled, fitted.rsquared, n, least=0)
-    fit = {"n": n, "r2": fitted.rsquared, "ci_low": low, "ci_high": high, "status": "ok"}
+    fitted, drawn = rows.fit(), resamples(len(rows.y), rows.clusters)
+    spread = bootstrap.covariances(np.column_stack([rows.y, rows.x]), drawn.counts)
+    every, r2 = [*range(1, len(rows.terms) + 1)], fitted.rsquared
+    resampled = variance_shares.resampled_r2(spread, every, drawn, r2)
+    low, high = variance_shares.interval(resampled, r2, drawn.units, least=0)
+    fit = {"n": len(rows.y), "r2": r2, "ci_low": low, "ci_high": high, "status": "ok"}
+    fit["clustered_by"] = clustered_by(rows.clusters)
     if not is_perfect(fitted):
-        fit["p_overall"] = fitted.f_pvalue
+        overall = fitted.fvalue, len(rows.terms), fitted.df_resid, fitted.f_pvalue
+        *fit["overall_test"], p = rows.evidence.f_test() if rows.clusters else overall
+        fit["p_overall"] = float(p)
     if smaller:
-        nested = rows.fit(smaller.terms)  # on these rows, though it may have more of its own
-        fit |= {
-            "compared_to": smaller.name,
-            "compared_r2": nested.rsquared,
-            "r2_change": fitted.rsquared - nested.rsquared,
-        }
-        if not is_perfect(fitted):
-            f, p, added = fitted.compare_f_test(nested)
-            fit |= {
-                "f": f,
-                "df_added": int(added),
-                "df_residual": int(fitted.df_resid),
-                "p_value": p,
-            }
+        fit |= _gain(rows, fitted, smaller)
     vifs = np.diag(np.linalg.inv(np.atleast_2d(np.corrcoef(rows.x, rowvar=False))))
-    terms = zip(rows.terms, vifs, weights(fitted), fitted.conf_int()[1:], strict=True)
-    return fit, [
-        {"term": term, "vif": vif, "ci_low": ends[0], "ci_high": ends[1], **weight}
-        for term, vif, weight, ends in terms
-    ]
+    terms = zip(rows.terms, vifs, weights(rows, fitted), strict=True)
+    return fit, [{"term": term, "vif": vif, **weight} for term, vif, weight in terms]
+
+
+def _gain(rows: DesignMatrix, fitted: Any, smaller: Regression) -> Row:
+    nested = rows.fit(smaller.terms)  # on these rows, though it may have more of its own
+    row: Row = {"compared_to": smaller.name, "compared_r2": nested.rsquared}
+    row["r2_change"] = fitted.rsquared - nested.rsquared
+    if is_perfect(fitted):
+        return row
+    (f, p, added), df = fitted.compare_f_test(nested), fitted.df_resid
+    row |= {"paper_f": f, "paper_p_value": p}
+    if rows.clusters:
+        chosen = [column for column, term in enumerate(rows.terms) if term not in smaller.terms]
+        f, added, df, p = rows.evidence.of(chosen).f_test()
+    test = {"f": float(f), "df_added": int(added), "df_residual": max(int(df), 0)}
+    return row | test | {"p_value": float(p)}

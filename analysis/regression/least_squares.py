@@ -1,15 +1,19 @@
 """Linear regression on z-scored variables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from statsmodels.regression.linear_model import OLS
 
+from analysis.cells import Cell
 from analysis.regression.specifications import variables
 from analysis.resampling.bootstrap import Array
+from analysis.resampling.clusters import Clusters
+from analysis.significance.evidence import Evidence, cluster_sums, shared_out
 
 ROWS_PER_COEFFICIENT = 2
 """The fewest rows that a fit needs for each coefficient."""
@@ -37,6 +41,29 @@ class DesignMatrix:
     x: Array
     """The predictors, as [item, term]."""
     terms: list[str]
+    clusters: Clusters = field(default_factory=dict)
+
+    def clustered_in(self, cell: Cell) -> "DesignMatrix":
+        """Return the same rows with the clusters that they have in the cell that they are from."""
+        return replace(self, clusters=cell.clusters(self.items))
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """The terms' weights, and exactly how they move without each item and each cluster."""
+        x, y = self.columns(), self.y
+        solving = np.linalg.solve(inner := x.T @ x, x.T).T
+        found, leverage = y @ solving, (x * solving).sum(axis=1)
+        moved = solving * ((y - x @ found) / np.maximum(1 - leverage, 1e-6))[:, None]
+        clusters = {}
+        for name, codes in self.clusters.items():
+            # The ridge gives a weight of zero where the other clusters do not fix one.
+            rest = (
+                inner - cluster_sums(x[:, :, None] * x[:, None], codes) + 1e-8 * np.eye(len(inner))
+            )
+            cross = x.T @ y - cluster_sums(x * y[:, None], codes)
+            without = np.linalg.solve(rest, cross[..., None])[..., 0]
+            clusters[name] = shared_out((found - without)[:, 1:], codes)
+        return Evidence(found[1:], moved[:, 1:], len(y) - len(found), clusters)
 
     def columns(self, terms: Sequence[str] | None = None) -> Array:
         """Return an intercept and then the given terms, or all, as [item, column]."""
@@ -85,12 +112,23 @@ def is_perfect(fitted: Any) -> bool:
     return bool(fitted.ssr < NEGLIGIBLE**2)
 
 
-def weights(fitted: Any) -> list[dict[str, float]]:
-    """Return each term's estimate, std_error and, unless the fit is perfect, p_value."""
-    if is_perfect(fitted):
-        return [{"estimate": estimate, "std_error": 0.0} for estimate in fitted.params[1:]]
-    columns = zip(fitted.params[1:], fitted.bse[1:], fitted.pvalues[1:], strict=True)
-    return [{"estimate": b, "std_error": error, "p_value": p} for b, error, p in columns]
+def weights(rows: DesignMatrix, fitted: Any) -> list[dict[str, Any]]:
+    """Return each term's estimate, error and interval and, unless the fit is perfect, its test.
+
+    They allow for the rows' clusters. The classical ones are also under `paper_`.
+    """
+    found = []
+    for column, (low, high) in enumerate(fitted.conf_int()[1:]):
+        row = {"estimate": fitted.params[column + 1], "ci_low": low, "ci_high": high}
+        row["std_error"] = 0.0
+        if not is_perfect(fitted):
+            row |= {"std_error": fitted.bse[column + 1], "p_value": fitted.pvalues[column + 1]}
+            row |= {"df": fitted.df_resid, "paper_p_value": row["p_value"]}
+        row["paper_std_error"] = row["std_error"]
+        if rows.clusters and not is_perfect(fitted):
+            row |= rows.evidence.t_test(column)
+        found.append(row)
+    return found
 
 
 def residualize(values: Array, others: Array) -> Array:

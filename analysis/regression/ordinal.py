@@ -16,7 +16,8 @@ from analysis.regression.least_squares import DesignMatrix, NotEstimableError, d
 from analysis.regression.left_out import items_left_out
 from analysis.regression.specifications import INTERACTION, ORDINAL, variables
 from analysis.resampling.bootstrap import Array
-from analysis.significance.evidence import Evidence
+from analysis.resampling.clusters import clustered_by
+from analysis.significance.evidence import Evidence, cluster_sums, shared_out
 
 _MOST_ITERATIONS = 40
 _MOST_CATEGORIES = 11
@@ -42,7 +43,7 @@ def ordinal_terms(cell: Cell) -> list[Row]:
         return []
     health = cell.health([outcome, *variables(terms)])
     try:
-        rows = _estimate(design_matrix(cell.own, outcome, terms))
+        rows = _estimate(design_matrix(cell.own, outcome, terms).clustered_in(cell))
     except NotEstimableError as reason:
         rows = [reason.row] * len(terms)
     shared: Row = {"analysis": ORDINAL, "predictors_from": "own", "health": health}
@@ -53,23 +54,40 @@ def ordinal_terms(cell: Cell) -> list[Row]:
 def _estimate(rows: DesignMatrix) -> list[Row]:
     if not _are_whole(rows.ratings):
         raise NotEstimableError("the ratings are means, not categories", len(rows.y))
-    weights, _, covariance, _ = ordered_logit(rows.ratings, rows.x)
-    errors = np.sqrt(np.diag(covariance))[: len(weights)]
-    columns = zip(weights, errors, 2 * special.ndtr(-np.abs(weights / errors)), strict=True)
-    return [
-        {"estimate": estimate, "std_error": error, "p_value": p, "n": len(rows.y), "status": "ok"}
-        for estimate, error, p in columns
-    ]
+    fitted, found = ordered_logit(rows.ratings, rows.x), []
+    clustered = _evidence(rows, rows.ratings, fitted) if rows.clusters else None
+    for column, estimate in enumerate(fitted.weights):
+        error = np.sqrt(fitted.covariance[column, column])
+        test = {"std_error": error, "p_value": 2 * special.ndtr(-abs(estimate / error))}
+        row: Row = {f"paper_{name}": value for name, value in test.items()}
+        if clustered:
+            test = {k: v for k, v in clustered.t_test(column).items() if k in (*test, "df")}
+        row |= {"estimate": estimate, "n": len(rows.y), "status": "ok"}
+        found.append(row | test | {"clustered_by": clustered_by(rows.clusters)})
+    return found
 
 
 def bounded_weights(rows: DesignMatrix) -> Evidence | None:
     """Return the ordered logit's weights for any ratings, or None if it cannot be fitted."""
-    n, width = rows.x.shape
+    ratings = as_categories(rows.ratings)
     try:
-        weights, _, _, influence = ordered_logit(as_categories(rows.ratings), rows.x)
+        return _evidence(rows, ratings, ordered_logit(ratings, rows.x))
     except NotEstimableError:
         return None
-    return Evidence(weights, influence, n - width - 1)
+
+
+def _evidence(rows: DesignMatrix, ratings: Array, fitted: OrderedLogit) -> Evidence:
+    """Return the fit's weights, with one step of Newton's method without each cluster."""
+    (n, width), clusters = rows.x.shape, {}
+    if rows.clusters:
+        at = np.r_[fitted.thresholds, fitted.weights]
+        scores, parts = _Likelihood(ratings, rows.x).derivatives(at)
+        by_row = np.sum([one[:, :, None] * other[:, None] for one, other in parts], axis=0)
+        for name, codes in rows.clusters.items():
+            rest = by_row.sum(axis=0) - cluster_sums(by_row, codes) + 1e-6 * np.eye(len(at))
+            moved = np.linalg.solve(rest, cluster_sums(scores, codes)[..., None])
+            clusters[name] = shared_out(moved[:, -width:, 0], codes)
+    return Evidence(fitted.weights, fitted.influence, n - width - 1, clusters)
 
 
 def as_categories(ratings: Array) -> Array:

@@ -1,14 +1,13 @@
 """One test of a term over all models.
 
 The models rated the same items, so they do not replicate each other. Their estimates are summed,
-and the error comes from leaving out each item for all models at once.
+and the error comes from leaving out each item, kind or property for all models at once.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import special
 
 from analysis.cells import Row
 from analysis.regression.checks import Checks
@@ -56,15 +55,18 @@ class PooledClaims:
             row: Row = dict(zip(_CLAIM, key, strict=True))
             row |= claim.checks.columns()
             if key[-1] != GAIN:
-                error = float(np.sqrt(linear.variance.item())) / models
-                reach = special.stdtrit(linear.df, 0.975) * error
-                row |= {"std_error": error, "ci_low": mean - reach, "ci_high": mean + reach}
+                of_sum = linear.t_test()
+                row |= {name: of_sum[name] / models for name in ("std_error", "ci_low", "ci_high")}
+            f, added, df, p = linear.f_test()
             yield row | {
                 "models": models,
                 "raters": ", ".join(sorted(claim.raters)),
                 "n": int(linear.influence.any(axis=1).sum()),
                 "estimate": mean,
-                "p_value": float(linear.p_value),
+                "p_value": float(p),
+                **{"f": float(f), "df_added": added, "df_residual": df, "df": df},
+                "clustered_by": " and ".join(linear.clusters) or None,
+                "is_usable": True,
                 "health": "; ".join(claim.health) or None,
                 "status": "ok",
             }

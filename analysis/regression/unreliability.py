@@ -2,7 +2,8 @@
 
 The other predictors' weights are fitted free of that error: with the ratings in other wordings as
 instruments, or less the error variance that participants show. A score test then asks whether what
-is left goes with the predictor. Where neither is at hand, lower and lower reliabilities are tried.
+is left goes with the predictor. Unless participants show a predictor's error, lower and lower
+reliabilities are tried too: wordings may share error, which an instrument does not remove.
 """
 
 from collections.abc import Sequence
@@ -10,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.cells import Cell, Row
-from analysis.regression.least_squares import NEGLIGIBLE, DesignMatrix
+from analysis.cells import Cell
+from analysis.regression.least_squares import NEGLIGIBLE, DesignMatrix, residualize
 from analysis.resampling.bootstrap import Array
-from analysis.significance.evidence import Evidence, wald_test
+from analysis.significance.evidence import ClusterInfluence, Evidence
 from analysis.significance.rule import ALPHA
 
 ASSUMED_RELIABILITY = 0.8
@@ -33,14 +34,20 @@ class Replicates:
     """The error variances of people's means, in z-scores. Zero where they are unknown."""
     reliabilities: dict[str, float]
     """The reliability of each term that has replicates."""
+    by_participants: list[str]
+    """The terms whose error is in `errors`."""
 
 
-def replicates(cell: Cell, rows: DesignMatrix) -> Replicates:
-    """Gather what other wordings, or the participants, show of the error in each predictor."""
+def replicates(cell: Cell | None, rows: DesignMatrix) -> Replicates:
+    """Gather what other wordings, or the participants, show of the error in each predictor.
+
+    `cell` is None if the predictors are not its own ratings, so that nothing is known of them.
+    """
     instruments, errors = rows.x.copy(), np.zeros(rows.x.shape)
     found: dict[str, float] = {}
-    if not cell.reworded and cell.errors.empty:
-        return Replicates(instruments, errors, found)
+    by_participants: list[str] = []
+    if cell is None or (not cell.reworded and cell.errors.empty):
+        return Replicates(instruments, errors, found, by_participants)
     own, variances, *reworded = (
         table.reindex(index=rows.items, columns=rows.terms).to_numpy(float).T
         for table in (cell.own, cell.errors, *cell.reworded)
@@ -50,10 +57,11 @@ def replicates(cell: Cell, rows: DesignMatrix) -> Replicates:
         if np.isfinite(variances[column]).mean() > 0.5:
             errors[:, column] = np.nan_to_num(variances[column]) / own[column].var(ddof=1)
             found[term] = max(0.0, 1 - errors[:, column].mean())
+            by_participants.append(term)
         elif others:
             instruments[:, column] = np.nan_to_num(others).mean(axis=0)
             found[term] = float(np.mean([_r(own[column], other) for other in others]))
-    return Replicates(instruments, errors, found)
+    return Replicates(instruments, errors, found, by_participants)
 
 
 def _is_replicate(other: Array, own: Array) -> bool:
@@ -88,40 +96,66 @@ def score_test(rows: DesignMatrix, known: Replicates, tested: Sequence[int]) -> 
     """Test the columns `tested` against what the other predictors leave, free of their error.
 
     The estimate is [which predictors are taken to be unreliable, their reliability, tested term].
+    With an instrument, that reliability is the true share of what the wordings have in common.
     """
     n, held = len(rows.y), [c for c in range(len(rows.terms)) if c not in tested]
     x, z, w = (
         v - v.mean(axis=0) for v in (rows.x[:, held], known.instruments[:, held], rows.x[:, tested])
     )
     names = [rows.terms[column] for column in held]
-    unknown = [":" not in name and name not in known.reliabilities for name in names]
+    unknown = [":" not in name and name not in known.by_participants for name in names]
     which = np.vstack([np.ones(len(held)), np.eye(len(held))]) * unknown  # all, and each alone
     lost = (which[:, None] * (1 - _TRIED)[:, None]).reshape(-1, len(held))
     errors = known.errors[:, held]
-    removed = errors.sum(axis=0) + lost * (x * x).sum(axis=0)
+    removed = errors.sum(axis=0) + lost * (x * z).sum(axis=0)
     moments = z.T @ x - removed[:, None] * np.eye(len(held))
     inverse = np.linalg.inv(moments + 1e-9 * np.eye(len(held)))
     b = inverse @ (z.T @ rows.y)
     g = (inverse.swapaxes(1, 2) @ (x.T @ w)).transpose(1, 0, 2)  # [held, case, tested]
     both = b.T[..., None] * g
     left = (rows.y[:, None] - x @ b.T)[..., None] * (w[:, None] - np.tensordot(z, g, 1))
-    left -= np.tensordot(np.hstack([errors, x * x]), np.vstack([both, lost.T[..., None] * both]), 1)
+    left -= np.tensordot(np.hstack([errors, x * z]), np.vstack([both, lost.T[..., None] * both]), 1)
     left = left.reshape(n, len(which), len(_TRIED), len(tested))
     estimate, df = left.mean(axis=0), n - len(rows.terms) - 1
-    return Evidence(estimate, (left - estimate) / df, df)
+    if rows.clusters:
+        return _net_of_the_effect(rows, tested, left, residualize(w, x))
+    influence = (left - estimate) / df
+    if not np.array_equal(x, z):  # instruments leave too little power to spare in the search
+        influence[:, :, 1:] = _net_of_the_effect(rows, tested, left, residualize(w, x)).influence[
+            :, :, 1:
+        ]
+    return Evidence(estimate, influence, df)
 
 
-def score_test_columns(left: Evidence, has_replicates: bool, lacks_some: bool) -> Row:
-    """Return the p-value that allows for the known error, and `lowest_reliability`.
+def _net_of_the_effect(
+    rows: DesignMatrix, tested: Sequence[int], left: Array, net: Array
+) -> Evidence:
+    """Return the evidence in the scores `left`, of tested columns that are `net` of the others.
 
-    The latter is how unreliable the predictors without replicates may be before the test fails.
+    A true effect swells the scores' spread, among few clusters enough to hide itself, so it is
+    taken off. What the plain fit's jackknife adds to its scores' spread is added here too.
+    """
+    linear, n, inner = rows.evidence.of(tested), len(left), net.T @ net
+    effects = np.linalg.solve(inner, left.sum(axis=0)[..., None])[..., 0]
+    scores = left - np.tensordot(net, effects, (1, 2))[..., None] * net[:, None, None]
+    scores -= (net * residualize(rows.y, rows.columns())[:, None])[:, None, None]
+
+    def moved(plainly: Array) -> Array:
+        return np.asarray((scores + (plainly @ inner)[:, None, None]) / n)
+
+    clusters = {k: ClusterInfluence(c.codes, moved(c.parts)) for k, c in linear.clusters.items()}
+    return Evidence(left.mean(axis=0), moved(linear.influence), linear.item_df, clusters)
+
+
+def score_test_results(left: Evidence) -> tuple[float, float]:
+    """Return the p-value that allows for the known error, and the lowest reliability.
+
+    The latter is how much unknown error the other predictors may have before the test fails.
     """
     estimate, variance = (_interpolated(each) for each in (left.estimate, left.variance))
-    p = wald_test(estimate, variance, left.df).max(axis=0)
-    row: Row = {"corrected_p_value": float(p[0])} if has_replicates else {}
-    if lacks_some:
-        row["lowest_reliability"] = _BETWEEN[np.logical_and.accumulate(p < ALPHA)].min(initial=1)
-    return row
+    p = left.f_test(estimate, variance).p_value.max(axis=0)
+    holds = (p < ALPHA) & (estimate @ estimate[0, 0] > 0).all(axis=0)
+    return float(p[0]), float(_BETWEEN[np.logical_and.accumulate(holds)].min(initial=1))
 
 
 def _interpolated(values: Array) -> Array:

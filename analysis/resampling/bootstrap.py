@@ -44,11 +44,23 @@ def interval(values: Array, items: int | None = None) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def correlations(x: Array, y: Array) -> Array:
-    """Return Pearson's r in each resample, over its items that have both x and y."""
+def correlations(x: Array, y: Array, drawn: Array | None = None) -> Array:
+    """Return Pearson's r in each resample, over its items that have both x and y.
+
+    `drawn` may replace the `counts` of the items.
+    """
+    return pearson((counts(len(x)) if drawn is None else drawn) @ moments(x, y))
+
+
+def moments(x: Array, y: Array) -> Array:
+    """Return the columns [item, 6] from whose sums `pearson` finds r."""
     both = np.isfinite(x + y)
     x, y = (np.where(both, (v - v[both].mean()) / v[both].std(), 0) for v in (x, y))
-    sums = counts(len(x)) @ np.column_stack([both, x, y, x * x, y * y, x * y])
+    return np.column_stack([both, x, y, x * x, y * y, x * y])
+
+
+def pearson(sums: Array) -> Array:
+    """Return r from each row of sums of `moments`, or NaN where x or y is constant."""
     with np.errstate(divide="ignore", invalid="ignore"):
         _, mean_x, mean_y, xx, yy, xy = (sums / sums[:, :1]).T
         var_x, var_y = xx - mean_x**2, yy - mean_y**2
@@ -56,11 +68,11 @@ def correlations(x: Array, y: Array) -> Array:
     return np.where(np.minimum(var_x, var_y) > _NO_VARIANCE, r, np.nan)
 
 
-def covariances(columns: Array) -> Array:
+def covariances(columns: Array, drawn: Array) -> Array:
     """Return [resample, column, column], for `columns` [item, column] whose spread is about one."""
     items, width = columns.shape
     first, second = np.triu_indices(width)
-    means = counts(items) @ np.hstack([columns, columns[:, first] * columns[:, second]]) / items
+    means = drawn @ np.hstack([columns, columns[:, first] * columns[:, second]]) / items
     result = np.empty((len(means), width, width))
     centred = means[:, width:] - means[:, first] * means[:, second]
     result[:, first, second] = result[:, second, first] = centred

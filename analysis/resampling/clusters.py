@@ -7,7 +7,8 @@ and a result holds for those kinds or properties alone.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,8 @@ from analysis.resampling.bootstrap import Array
 
 Codes = NDArray[np.intp]
 """A number from 0 for each row, which says its level or group."""
+Clusters = Mapping[str, Codes]
+"""Each item's kind, its property, or both, under those names. Empty if neither repeats."""
 
 SHARED = ("kind", "property")
 FEWEST_CLUSTERS = 5
@@ -74,6 +77,34 @@ def repeated(items: pd.DataFrame) -> dict[str, Codes]:
     }
 
 
+def coded(items: pd.DataFrame) -> pd.DataFrame:
+    """Return the items' kinds and properties as numbers, for `repeated_among`."""
+    found = {name: pd.factorize(items[name], sort=True)[0] for name in SHARED if name in items}
+    return pd.DataFrame(found, items.index)
+
+
+def repeated_among(codes: pd.DataFrame, items: Any) -> Clusters:
+    """Return the clusters of some items, by their labels in the index of what `coded` gave.
+
+    A cluster has the same code whichever items are chosen.
+    """
+    if codes.columns.empty:
+        return {}
+    some = codes.take(codes.index.get_indexer(items))
+    return {name: some[name].to_numpy() for name in repeated(some)}
+
+
+def units_in(clusters: Clusters, items: int) -> int:
+    """Return how many independent units the items amount to. Unequal clusters count for less."""
+    sizes = (np.bincount(codes) for codes in clusters.values())
+    return min((max(int(n.sum() ** 2 // (n**2).sum()), 2) for n in sizes), default=items)
+
+
+def clustered_by(clusters: Clusters) -> str | None:
+    """Return "kind", "property", "kind and property", or None."""
+    return " and ".join(clusters) or None
+
+
 def summed(values: Array, codes: Codes) -> Array:
     """Return the sum of `values` [row, column] in each group, as [group, column]."""
     return np.column_stack([np.bincount(codes, column) for column in values.T])
@@ -82,8 +113,22 @@ def summed(values: Array, codes: Codes) -> Array:
 def positive_part(matrix: Array) -> Array:
     """Return a symmetric matrix without its negative eigenvalues, so that it is a covariance."""
     values, axes = np.linalg.eigh(matrix)
-    found: Array = (axes * np.maximum(values, 0)) @ axes.T
+    found: Array = (axes * np.maximum(values, 0)[..., None, :]) @ axes.mT
     return found
+
+
+def crossed_covariance(by_row: Array, each: Sequence[Array]) -> Array:
+    """Combine the covariances [..., estimate, estimate] from clustering by each of two groupings.
+
+    The larger counts whole, and the other with what it adds to that of independent rows.
+    """
+    if len(each) < 2:
+        return each[0] if each else by_row
+    one, other = each
+    is_larger = (np.linalg.trace(one) >= np.linalg.trace(other))[..., None, None]
+    added = np.where(is_larger, other, one) - by_row
+    added = np.maximum(added, 0) if added.shape[-1] == 1 else positive_part(added)
+    return np.asarray(np.where(is_larger, one, other) + added)
 
 
 def clustered_covariance(influence: Array, groupings: Iterable[Codes]) -> tuple[Array, float]:

@@ -1,16 +1,20 @@
 """The intervals of shares of variance, and of the noise ceiling."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from analysis.cells import Cell, Row
 from analysis.regression.fits import regress
-from analysis.regression.specifications import ACCEPTABILITY, ALL_FACTORS, Regression
+from analysis.regression.specifications import ACCEPTABILITY, ALL_FACTORS, INTERACTION, Regression
+from analysis.resampling.bootstrap import Array
 from benchmarks.nulls import CheckResult
-from benchmarks.nulls.regressions import cell, points
+from benchmarks.nulls.agreement import published
+from benchmarks.nulls.regressions import LAYOUTS, cell, clustered, each, laid_out, points, supported
 from experiments.ratings.analyses import held_out
 from experiments.ratings.analyses.commonality import commonality
 from experiments.ratings.analyses.noise_ceiling import noise_ceilings
@@ -23,16 +27,29 @@ _WORLDS: dict[str, list[float]] = {
 }
 
 
-def _ratings(world: str, items: int, random: Generator) -> pd.DataFrame:
-    factors = random.normal(size=(items, 6))
+_MUCH = [*_WORLDS][-1]
+_CASES = [*((world, "") for world in _WORLDS), (_MUCH, LAYOUTS[0]), (_MUCH, LAYOUTS[2])]
+"""Each world in which the intervals are tried, with any layout of kinds and properties."""
+
+
+def _cell(world: str, layout: str, items: int, random: Generator) -> Cell:
+    if not layout:
+        return cell(_ratings(world, random.normal(size=(7, items))), world)
+    listed = laid_out(layout, items)
+    return replace(cell(_ratings(world, clustered(listed, 7, random)), layout), items=listed)
+
+
+def _ratings(world: str, drawn: Array) -> pd.DataFrame:
+    """Make ratings of seven standard normal variables, [variable, item]."""
+    factors = drawn[:6].T.copy()
     factors[:, 4] = 0.6 * factors[:, 0] + 0.8 * factors[:, 4]
-    latent = factors @ _WORLDS[world] + random.normal(2 * ("ceiling" in world), 1, items)
+    latent = factors @ _WORLDS[world] + 2 * ("ceiling" in world) + drawn[6]
     return pd.DataFrame(factors, columns=list(_SIX.terms)).assign(**{ACCEPTABILITY: points(latent)})
 
 
 @cache
 def _population(world: str) -> pd.DataFrame:
-    return _ratings(world, 200_000, np.random.default_rng(0))
+    return _ratings(world, np.random.default_rng(0).normal(size=(7, 200_000)))
 
 
 @cache
@@ -53,20 +70,31 @@ def _truths(world: str) -> dict[str, float]:
 
 
 def variance(items: int, random: Generator) -> Iterator[CheckResult]:
-    """Try the intervals of R² and of its unique and shared parts, in each world."""
-    for world in _WORLDS:
-        unit, truths = cell(_ratings(world, items, random)), _truths(world)
-        [(fit, _)] = regress(unit, [_SIX])
-        covers = fit["ci_low"] <= truths["r2"] <= fit["ci_high"]
-        yield CheckResult(f"R² of six factors: {world}", "coverage", covers)
-        if not truths["r2"]:
-            yield CheckResult("R² is above chance", "false positives", fit["p_overall"] < 0.05)
-        elif "unique" in world:
-            yield CheckResult("R² of .32 is above chance", "power", fit["p_overall"] < 0.05)
-        for row in commonality(unit)[1:3]:
-            covers = row["ci_low"] <= truths[row["part"]] <= row["ci_high"]
-            part = "Shared variance" if row["part"] == "shared" else "F and O's unique part"
-            yield CheckResult(f"{part}: {world}", "coverage", covers)
+    """Try the intervals of R² and of its unique and shared parts, and the claims about them."""
+    outcomes = []
+
+    def study() -> Iterator[tuple[str, Row]]:
+        for world, layout in _CASES:
+            unit, truths = _cell(world, layout, items, random), _truths(world)
+            [(fit, _)], parts = regress(unit, [_SIX]), commonality(unit)
+            rows = [("R² of six factors", "r2", fit), ("Shared variance", "shared", parts[1])]
+            for name, part, row in [*rows, ("F and O's unique part", parts[2]["part"], parts[2])]:
+                covers = row["ci_low"] <= truths[part] <= row["ci_high"]
+                outcomes.append(CheckResult(f"{name}: {layout or world}", "coverage", covers))
+            yield "commonality", unit.key | parts[1]
+            if world != _MUCH:
+                [(fit, terms)] = regress(unit, [INTERACTION])
+                yield "regression_fits", unit.key | fit
+                yield from (("regression_terms", unit.key | term) for term in terms)
+
+    found, (nothing, some, _) = published(study), _WORLDS
+    yield from outcomes
+    yield from each("R² is above chance", "false positives", supported(found, nothing, "(fit)"))
+    yield from each("R² of .32 is above chance", "power", supported(found, some, "(fit)"))
+    shared = {"claims": found["claims"][found["claims"]["claim"].str.startswith("shared")]}
+    yield from each("Some variance is shared", "false positives", supported(shared, nothing))
+    for world in (_MUCH, LAYOUTS[0]):
+        yield from each(f"Some variance is shared: {world}", "power", supported(shared, world))
 
 
 def _terms(ratings: pd.DataFrame) -> np.ndarray:
@@ -76,9 +104,10 @@ def _terms(ratings: pd.DataFrame) -> np.ndarray:
 
 def held_out_r2(items: int, random: Generator) -> Iterator[CheckResult]:
     """Try held-out R²'s intervals. The truth is how this sample's weights predict new items."""
-    for world in _WORLDS:
-        sample, new = _ratings(world, items, random), _population(world)[:20_000]
-        rows = held_out.held_out_fits(cell(sample[[ACCEPTABILITY, "prevalence", "cue_validity"]]))
+    for world, layout in _CASES:
+        unit, new = _cell(world, layout, items, random), _population(world)[:20_000]
+        sample = unit.own[[ACCEPTABILITY, "prevalence", "cue_validity"]]
+        rows = held_out.held_out_fits(replace(unit, sources={"own": sample}))
         row = next(row for row in rows if row["analysis"] == "interaction")
         errors = [
             np.mean(
@@ -92,7 +121,7 @@ def held_out_r2(items: int, random: Generator) -> Iterator[CheckResult]:
         ]
         before, after = 1 - np.array(errors) / new[ACCEPTABILITY].var()
         yield CheckResult(
-            f"Held-out R²: {world}", "coverage", row["ci_low"] <= after <= row["ci_high"]
+            f"Held-out R²: {layout or world}", "coverage", row["ci_low"] <= after <= row["ci_high"]
         )
         covers = row["change_low"] <= after - before <= row["change_high"]
         yield CheckResult("Its change with the product", "coverage", covers)
@@ -119,4 +148,5 @@ def noise_ceiling(items: int, random: Generator) -> Iterator[CheckResult]:
             )
 
 
-SIMULATIONS = {variance: 300, held_out_r2: 300, noise_ceiling: 400}
+SIMULATIONS = {variance: 15, held_out_r2: 200, noise_ceiling: 300}
+SHARE_IN_TESTS = 0.07

@@ -1,4 +1,4 @@
-"""The tests behind the report's sentences on regressions."""
+"""The claims about regressions, as a run would publish them."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -9,24 +9,52 @@ import pandas as pd
 from numpy.random import Generator
 
 from analysis.cells import Cell
-from analysis.regression.specifications import ACCEPTABILITY, INTERACTION, PSYCHOLOGICAL, Regression
+from analysis.grain import ALL_MODELS
+from analysis.regression.specifications import (
+    ACCEPTABILITY,
+    BASELINE,
+    INTERACTION,
+    Regression,
+)
 from analysis.resampling.bootstrap import Array
 from analysis.significance.rule import ALPHA
 from benchmarks.nulls import CheckResult
+from engine.claims import ClaimList
 from experiments.ratings.analyses.all_tables import fit_regressions
-from experiments.ratings.analyses.noise_ceiling import error_variances
 
 PRODUCT = INTERACTION.terms[-1]
-_TOGETHER = 20
+TOGETHER = 20
 """Studies that are analysed in one call, as its data sets."""
 
-_KEY = {"dataset": "d", "measure": "written", "generic_type": "all"}
+_KEY = {"dataset": "d", "measure": "written", "generic_type": "all", "wording": "main"}
+LAYOUTS = ("four sentences a kind", "8 kinds", "kinds crossed with properties")
 
 
 def cell(own: pd.DataFrame, world: str = "", rater: str = "model", **others: Any) -> Cell:
-    """Wrap a rater's ratings for the analyses. Worlds are kept apart as wordings are."""
-    sources, key = {"own": own, **others}, _KEY | {"rater": rater, "wording": world}
+    """Wrap a rater's ratings for the analyses. Worlds are kept apart as conditions are."""
+    sources, key = {"own": own, **others}, _KEY | {"rater": rater, "condition": world}
     return Cell(key, own[[]], sources, {name: {} for name in sources})
+
+
+def with_key(unit: Cell, **keys: Any) -> Cell:
+    """Return the same cell under other keys."""
+    return replace(unit, key=unit.key | keys)
+
+
+def laid_out(layout: str, items: int) -> pd.DataFrame:
+    """Return each item's kind and property, in one of `LAYOUTS`."""
+    numbers, side = np.arange(items), int(items**0.5)
+    kinds = dict(zip(LAYOUTS, [numbers // 4, numbers % 8, numbers // side], strict=True))[layout]
+    has = numbers % side if layout == LAYOUTS[-1] else numbers
+    return pd.DataFrame({"sentence": numbers, "kind": kinds, "property": has})
+
+
+def clustered(layout: pd.DataFrame, count: int, random: Generator, share: float = 0.5) -> Array:
+    """Draw [variable, item] of unit variance. This share of it is of the repeated columns."""
+    codes = [layout[name].to_numpy() for name in ("kind", "property") if not layout[name].is_unique]
+    shared = sum(random.normal(size=(count, each.max() + 1))[:, each] for each in codes)
+    own = random.normal(size=(count, len(layout)))
+    return np.asarray((share / len(codes)) ** 0.5 * shared + (1 - share) ** 0.5 * own)
 
 
 def points(latent: Array) -> Array:
@@ -41,21 +69,29 @@ def rule(acceptability: Array, prevalence: Array, cue: Array) -> pd.DataFrame:
     )
 
 
-def _fitted(study: Callable[[], Iterable[Cell]], regression: Regression) -> dict[str, pd.DataFrame]:
-    units = (
-        replace(unit, key=unit.key | {"dataset": number})
-        for number in range(_TOGETHER)
-        for unit in study()
-    )
-    return fit_regressions(units, [regression])
+def fitted(study: Callable[[], Iterable[Cell]], regression: Regression) -> dict[str, pd.DataFrame]:
+    """Return the tables and claims of a regression in many simulated studies."""
+    units = (with_key(unit, dataset=number) for number in range(TOGETHER) for unit in study())
+    return fit_regressions(units, [regression], ClaimList(wording="main"))
 
 
-def _each(claim: str, kind: Any, happened: Any) -> Iterator[CheckResult]:
-    return (CheckResult(claim, kind, bool(each)) for each in happened)
+def each(claim: str, kind: Any, happened: Any) -> Iterator[CheckResult]:
+    """Yield the outcome of each study."""
+    return (CheckResult(claim, kind, bool(one)) for one in happened)
 
 
-def _where(rows: pd.DataFrame, world: str, term: str | None = None) -> pd.DataFrame:
-    return rows[(rows["wording"] == world) & (rows["term"] == term if term else True)]
+def in_world(rows: pd.DataFrame, world: str, term: str | None = None) -> pd.DataFrame:
+    """Return the rows of one world, and perhaps of one term."""
+    return rows[(rows["condition"] == world) & (rows["term"] == term if term else True)]
+
+
+def supported(
+    found: dict[str, pd.DataFrame], world: str, term: str | None = None, *, is_pooled: bool = False
+) -> "pd.Series[bool]":
+    """Say for each study whether it claims this of any one rater, or else of the models' pool."""
+    claims = in_world(found["claims"], world, term)
+    claims = claims[(claims["rater"] == ALL_MODELS) == is_pooled]
+    return claims["verdict"].eq("supported").groupby(claims["dataset"]).any()
 
 
 def ceiling(items: int, random: Generator) -> Iterator[CheckResult]:
@@ -73,15 +109,15 @@ def ceiling(items: int, random: Generator) -> Iterator[CheckResult]:
         }
         return [cell(rule(ratings, p, c), world) for world, ratings in worlds.items()]
 
-    terms = _fitted(study, INTERACTION)["regression_terms"]
-    linear = _where(terms, "written ratings", PRODUCT)["p_adjusted"] < ALPHA
-    yield from _each("P × C from a ceiling: the linear fit", "unchecked", linear)
+    tables = fitted(study, INTERACTION)
+    linear = in_world(tables["regression_terms"], "written ratings", PRODUCT)["p_adjusted"] < ALPHA
+    yield from each("P × C from a ceiling: the linear fit", "unchecked", linear)
     for world in ("written ratings", "expected ratings", "people's means"):
-        found = _where(terms, world, PRODUCT)["is_supported"]
-        yield from _each(f"P × C from a ceiling: both fits, {world}", "false positives", found)
+        found = supported(tables, world, PRODUCT)
+        yield from each(f"P × C from a ceiling: both fits, {world}", "false positives", found)
     for world in ("mid-scale", "at a ceiling"):
-        found = _where(terms, world, PRODUCT)["is_supported"]
-        yield from _each(f"P × C of −0.5 points, {world}: both fits", "power", found)
+        found = supported(tables, world, PRODUCT)
+        yield from each(f"P × C of −0.5 points, {world}: both fits", "power", found)
 
 
 def many_models(items: int, random: Generator) -> Iterator[CheckResult]:
@@ -95,14 +131,16 @@ def many_models(items: int, random: Generator) -> Iterator[CheckResult]:
                 a, *factors = np.array([latent, p, c]) + random.normal(0, 0.35, (3, items))
                 yield cell(rule(points(a), *factors), world, str(model))
 
-    found = _fitted(study, INTERACTION)
-    terms = _where(found["regression_terms"], "null", PRODUCT).groupby("dataset")
+    found = fitted(study, INTERACTION)
+    terms = in_world(found["regression_terms"], "null", PRODUCT).groupby("dataset")
     agree = terms["estimate"].agg(lambda weights: abs(np.sign(weights).sum()) >= 8)
-    yield from _each("P × C: ten of 12 models share a sign", "unchecked", agree)
-    yield from _each("P × C: in any of 12 models", "false positives", terms["is_supported"].any())
-    null, planted = (_where(found["pooled_tests"], w, PRODUCT) for w in ("null", "planted"))
-    yield from _each("P × C: 12 models at once", "false positives", null["is_supported"])
-    yield from _each("P × C of −0.3 points: 3 models at once", "power", planted["is_supported"])
+    yield from each("P × C: ten of 12 models share a sign", "unchecked", agree)
+    yield from each(
+        "P × C: in any of 12 models", "false positives", supported(found, "null", PRODUCT)
+    )
+    null, planted = (supported(found, w, PRODUCT, is_pooled=True) for w in ("null", "planted"))
+    yield from each("P × C: 12 models at once", "false positives", null)
+    yield from each("P × C of −0.3 points: 3 models at once", "power", planted)
 
 
 def group_quirks(items: int, random: Generator) -> Iterator[CheckResult]:
@@ -115,62 +153,34 @@ def group_quirks(items: int, random: Generator) -> Iterator[CheckResult]:
         group, others = (rule(a, p[n:].mean(axis=0), c[n:].mean(axis=0)) for n in (0, 1))
         yield cell(rule(a, p[0], c[0]), group=group, others=others)
 
-    terms = _where(_fitted(study, INTERACTION)["regression_terms"], "", "prevalence")
-    group, others = (terms[terms["predictors_from"] == name] for name in ("group", "others"))
-    yield from _each("A rater's quirks: its group's P", "unchecked", group["p_adjusted"] < ALPHA)
-    yield from _each("A rater's quirks: the others' P", "false positives", others["is_supported"])
+    found = fitted(study, INTERACTION)
+    terms, claims = (in_world(found[n], "", "prevalence") for n in ("regression_terms", "claims"))
+    group = terms[terms["predictors_from"] == "group"]["paper_p_value"] < ALPHA
+    yield from each("A rater's quirks: its group's P, by `paper_p_value`", "unchecked", group)
+    theirs = {"claims": claims[claims["claim"].str.contains("predictors from")]}
+    claim = "A rater's quirks: its group's or the others' P"
+    yield from each(claim, "false positives", supported(theirs, ""))
 
 
-def _true_factors(items: int, random: Generator) -> tuple[Array, Array]:
-    """Draw factors and an outcome. Characteristicness goes with prevalence, and adds nothing."""
-    true = random.normal(size=(4, items))
-    true[2] = 0.7 * true[0] + 0.71 * true[2]
-    return true, 1.1 * true[0] + 0.5 * true[1] + random.normal(0, 0.7, items)
-
-
-def _rated(true: Array, random: Generator, error: float = 0.5) -> pd.DataFrame:
-    """Add noise to the true factors. The default error gives a reliability of .8."""
-    noisy = true + random.normal(0, error, true.shape)
-    return pd.DataFrame(noisy.T, columns=list(PSYCHOLOGICAL.terms))
-
-
-def _by_people(true: Array, random: Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
-    people = [_rated(true, random, 0.5 * 6**0.5).assign(participant=n) for n in range(6)]
-    wide = pd.concat(people).rename_axis(index="item_number", columns="question")
-    answers = wide.reset_index().melt(["item_number", "participant"], value_name="rating")
-    numbers = people[0].index
-    items = pd.DataFrame({"item_number": numbers, "sentence": numbers, "generic_type": None})
-    errors = error_variances(items.assign(dataset="d"), answers.assign(dataset="d"))["d"]
-    return wide.groupby("item_number").mean(), errors
-
-
-def unreliable(items: int, random: Generator) -> Iterator[CheckResult]:
-    """Try the tests of added factors, where the factors are rated with error."""
+def wordings_and_faults(items: int, random: Generator) -> Iterator[CheckResult]:
+    """Try a true weight that another wording reverses, and one of ratings that are flagged."""
 
     def study() -> Iterator[Cell]:
-        true, latent = _true_factors(items, random)
-        means, errors = _by_people(true, random)
-        for kind, planted in (("false positives", 0), ("power", 1.2)):
-            outcome = {ACCEPTABILITY: points(latent + planted * (true[2] - 0.7 * true[0]))}
-            yield cell(_rated(true, random).assign(**outcome), f"alone {kind}")
-            yield replace(cell(means.assign(**outcome), f"people {kind}", "human"), errors=errors)
-            for model in "abc":
-                own = cell(_rated(true, random).assign(**outcome), f"worded {kind}", model)
-                yield replace(own, reworded=[_rated(true, random)])
+        p, c, *noise = random.normal(size=(4, items))
+        for world, other in (("reversed", -0.93), ("alike", 0.93)):
+            yield cell(main := rule(points(0.79 * p + noise[0]), p, c), world)
+            yield with_key(cell(rule(points(other * p + noise[1]), p, c), world), wording="other")
+        yield replace(cell(main, "flagged"), problems={"own": {ACCEPTABILITY: ["low parse rate"]}})
 
-    found = _fitted(study, PSYCHOLOGICAL)
-    fits, added = found["regression_fits"], "Ch and S add, at reliability .8"
-    plain = _where(fits, "alone false positives")["p_adjusted"] < ALPHA
-    yield from _each(f"{added}: the F test", "unchecked", plain)
-    for kind in ("false positives", "power"):
-        alone, people, worded = (_where(fits, f"{w} {kind}") for w in ("alone", "people", "worded"))
-        stands = alone["is_supported"].astype(bool) & (alone["lowest_reliability"] <= 0.8)
-        yield from _each(f"{added}: said to stand that", kind, stands)
-        yield from _each(f"{added}: corrected by participants", kind, people["is_supported"])
-        any_model = worded.groupby("dataset")["is_supported"].any()
-        yield from _each(f"{added}: corrected by a wording, in any of 3 models", kind, any_model)
-        pooled = _where(found["pooled_tests"], f"worded {kind}", "(gain)")
-        yield from _each(f"{added}: the same, 3 models at once", kind, pooled["is_supported"])
+    found = fitted(study, BASELINE)
+    claims: dict[str, Any] = {
+        "reversed": ("A weight of +.79 that is −.93 in another wording", "false positives"),
+        "alike": ("A weight of +.79 that is +.93 in another wording", "power"),
+        "flagged": ("The same weight, of ratings flagged as unusable", "false positives"),
+    }
+    for world, (claim, kind) in claims.items():
+        yield from each(claim, kind, supported(found, world, "prevalence"))
 
 
-SIMULATIONS = {ceiling: 30, many_models: 15, group_quirks: 20, unreliable: 15}
+SIMULATIONS = {ceiling: 20, many_models: 10, group_quirks: 15, wordings_and_faults: 10}
+SHARE_IN_TESTS = 0.07

@@ -1,6 +1,6 @@
-{#- Aggregates a relation of paired ratings, x and y, to a row per correlation. Its `lacking` says
-    why a pair has no x, where that is not just a missing rating. The pairs are kept as arrays, so
-    that the bootstrap resamples exactly the rows that were correlated. -#}
+{#- Aggregates a relation of paired ratings, x and y of an item_number, to a row per correlation.
+    Its `lacking` says why a pair has no x, where that is not just a missing rating. The pairs are
+    kept as arrays, so that the intervals rest on exactly the rows that were correlated. -#}
 {% macro correlate(pairs) -%}
     select
         {{ grain() }},
@@ -20,6 +20,7 @@
             when count(y) = 0 then 'no ratings of ' || y_question
             else {{ correlation_status('x', 'y') }}
         end as status,
+        array_agg(item_number) filter (where x + y is not null) as item_numbers,
         array_agg(x) filter (where x + y is not null) as xs,
         array_agg(y) filter (where x + y is not null) as ys
     from {{ pairs }}

@@ -20,3 +20,9 @@
     max({{ x }}) filter (where {{ paired_with }} is not null)
     - min({{ x }}) filter (where {{ paired_with }} is not null)
 {%- endmacro %}
+
+{#- n times the robust variance of Fisher's z, from a relation with int_model_pairs' moments. -#}
+{% macro z_spread(r, moments) -%}
+    ({{ moments }}.products - {{ r }} * {{ moments }}.mixed + {{ r }} ^ 2 * {{ moments }}.squares / 4)
+    / (1 - {{ r }} ^ 2) ^ 2
+{%- endmacro %}

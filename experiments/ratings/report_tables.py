@@ -6,15 +6,19 @@ from sqlalchemy.dialects.postgresql import JSONB
 from lake.tables.base import condition_key, key, optional, required
 from lake.tables.report.columns import (
     bounds,
+    clustered_by,
     grain,
     interval,
     items_counted,
     items_used,
     left_out,
     p_values,
+    paper_p_value,
+    paper_std_error,
     predictors_from,
     report_table,
     sign_holds,
+    verdict,
 )
 
 means = report_table(
@@ -57,6 +61,8 @@ held_out_fits = report_table(
     optional("change_low", Double, "The lower end of the 95% bootstrap interval of r2_change."),
     optional("change_high", Double, "Its upper end."),
     *left_out(),
+    optional("paper_r2", Double, "r2 as in the paper, whose folds ignore kinds and properties."),
+    optional("paper_r2_change", Double, "r2_change on those folds."),
 )
 
 commonality = report_table(
@@ -76,6 +82,8 @@ commonality = report_table(
     *interval("the estimate"),
     sign_holds("it"),
     *left_out(),
+    *p_values("The shared part's bootstrap p-value"),
+    *verdict(),
 )
 
 type_contrasts = report_table(
@@ -90,6 +98,11 @@ type_contrasts = report_table(
     *p_values(),
     sign_holds("the estimate"),
     *left_out(),
+    *bounds("The lower end of the estimate's 95% interval. NULL for a correlation of 8 or fewer."),
+    clustered_by(),
+    paper_std_error(),
+    paper_p_value(),
+    *verdict(),
 )
 
 correlations = report_table(
@@ -104,11 +117,14 @@ correlations = report_table(
     key("x_wording", Text, "The wording of x. It differs from y's only in the analysis wordings."),
     items_counted(),
     optional("r", Double, "Pearson's correlation."),
-    *interval("r"),
+    *bounds("The lower end of its 95% interval, which is no narrower than Fisher's."),
     *p_values(),
     sign_holds("r"),
     optional("slope", Double, "Of the least-squares line of y on x, in the units of their scales."),
     optional("intercept", Double, "Of that line."),
+    clustered_by(),
+    paper_p_value(),
+    *verdict(),
 )
 
 agreement_differences = report_table(
@@ -125,6 +141,9 @@ agreement_differences = report_table(
     optional("ci_low", Double, "The lower end of its 95% jackknife interval."),
     optional("ci_high", Double, "Its upper end."),
     *p_values(),
+    optional("other_measure", Text, "The second model's measure."),
+    clustered_by(),
+    *verdict(),
 )
 
 residuals = report_table(

@@ -11,17 +11,17 @@ from reporting.tables import Row
 from reporting.wording import grouped, listed, rater_heading
 
 KEY = (
-    "A model replicates a finding if its 95% interval leaves out zero on people's side, and "
-    "reverses it on the other. The effect is absent if the interval holds zero and leaves out half "
-    "of people's effect. Otherwise, or if the ratings are unhealthy, the result is inconclusive."
+    "If a model's 95% interval lies within half of people's effect on either side of zero, the "
+    "effect is weaker (if it is significant in people's direction) or absent. Otherwise a model "
+    "replicates a finding if its effect is significant in people's direction, and reverses it if "
+    "in the other. The rest is inconclusive, as is any result of unhealthy ratings, or without a "
+    "clear effect in people. P-values are adjusted over the models."
 )
 _METHOD = (
     "A finding's intervals are from a jackknife over participants, or over a model's items, and "
     "are not adjusted for the number of findings. Factors that a finding does not compare, such "
-    "as the order of two answers, were averaged over. A model's expected ratings count where a "
-    "finding has a two-way question, and otherwise its written ones, unless only the others are "
-    "healthy. Beside a two-way question, written numbers stand in where a server gave no "
-    "distribution over them."
+    "as the order of two answers, were averaged over. Beside a two-way question, written numbers "
+    "stand in for expected ratings where a server gave no distribution over them."
 )
 
 
@@ -33,6 +33,8 @@ class Score(NamedTuple):
     verdict: str = ""
     note: str = ""
     """What is wrong with the ratings, or why there is no estimate or interval."""
+    claim: str = ""
+    """The name of the row of `report.claims` from which the verdict comes."""
 
     def __str__(self) -> str:
         return self.estimate + f" [{self.interval}]" * bool(self.interval)
@@ -83,6 +85,11 @@ def raters(found: list[ScoredFinding]) -> dict[str, str]:
     return {line.rater: line.name for scored in found for line in scored.lines}
 
 
+def has_verdicts(found: list[ScoredFinding]) -> bool:
+    """Say whether any model has a verdict. None has in a study published without claims."""
+    return any(line.score.verdict for scored in found for line in scored.lines)
+
+
 def _line(row: Row) -> RaterScores:
     rater, score = row["rater"], _score(row, "")
     fresh: Score | None = _score(row, "fresh_") if pd.notna(row["fresh_verdict"]) else None
@@ -108,8 +115,9 @@ def _score(row: Row, prefix: str) -> Score:
     else:
         note = "too few items or ratings for an interval" * (low is None)
     health = health and health.replace(f"{row['rater']}, ", "")
-    verdict = "" if row["rater"] == "human" else verdict
-    return Score(shown(estimate) or "–", shown(low, high), verdict or "", health or note)
+    claim = "" if row["rater"] == "human" else given.get(f"{prefix}claim", "")
+    verdict = str(verdict) if claim else ""
+    return Score(shown(estimate) or "–", shown(low, high), verdict, health or note, claim)
 
 
 def sentences(results: Results) -> Iterator[str]:
@@ -124,7 +132,9 @@ def sentences(results: Results) -> Iterator[str]:
     if len(raters(found)) == 1:
         yield "People's intervals are from a jackknife."
         return
-    yield from (_METHOD, KEY)
+    yield _METHOD
+    if has_verdicts(found):
+        yield KEY
     if limit := results.settings.limit:
         yield f"Models were asked about only the first {limit:,} items, or units, of each."
     if fresh := [each.finding.name for each in found if any(line.fresh for line in each.lines)]:

@@ -24,6 +24,8 @@ def test_it_equals_a_plain_jackknife_on_the_items_that_all_rated():
             "r_first": np.corrcoef(complete)[0, 1],
             "r_second": np.corrcoef(complete)[0, 2],
             "difference": difference(complete),
+            "std_error": error,
+            "df": 36,
             "ci_low": low,
             "ci_high": high,
             "p_value": 2 * stats.t.sf(abs(difference(complete)) / error, 36),

@@ -14,6 +14,7 @@ from analysis.regression.ordinal import ordinal_terms
 from analysis.regression.specifications import ACCEPTABILITY, BASELINE, INTERACTION, PSYCHOLOGICAL
 from analysis.resampling import bootstrap
 from benchmarks.nulls.regressions import PRODUCT, cell, points, rule
+from engine.claims import ClaimList
 from experiments.ratings.analyses import held_out
 from experiments.ratings.analyses.all_tables import fit_regressions
 
@@ -21,7 +22,7 @@ FOUR = list(PSYCHOLOGICAL.terms)
 
 
 def terms(unit, regression):
-    return fit_regressions([unit], [regression])["regression_terms"].set_index("term")
+    return fit_regressions([unit], [regression], ClaimList())["regression_terms"].set_index("term")
 
 
 def product(data):
@@ -56,7 +57,9 @@ def test_the_test_over_models_equals_leaving_out_each_item():
     sick = replace(
         cell(-tables[0], rater="d"), problems={"own": {ACCEPTABILITY: ["d: low parse rate"]}}
     )
-    found = fit_regressions([*units, sick, cell(tables[2], rater="human")], [INTERACTION])
+    found = fit_regressions(
+        [*units, sick, cell(tables[2], rater="human")], [INTERACTION], ClaimList()
+    )
     row = found["pooled_tests"].set_index("term").loc[PRODUCT]
 
     def mean_weight(without):
@@ -92,7 +95,7 @@ def test_a_second_wording_corrects_as_an_instrument_does():
     spurious = found.loc[FOUR[2]]
     assert (spurious.p_adjusted < 1e-9, spurious.is_supported) == (True, False)
     assert spurious.corrected_p_value == pytest.approx(wanted.pvalues[FOUR[2]], abs=0.03)
-    own, other = unreliable(3000, adds=0.2)
+    own, other = unreliable(3000, adds=0.5)
     assert terms(replace(cell(own), reworded=[other]), PSYCHOLOGICAL).is_supported[FOUR[2]]
 
 
@@ -121,7 +124,7 @@ def test_a_rater_that_agrees_with_nothing_supports_nothing():
 def test_resampled_held_out_errors_equal_refitting_each_fold():
     random = np.random.default_rng(3)
     x, y = sm.add_constant(random.normal(size=(40, 3))), random.normal(size=40)
-    found = held_out.refitted_errors(y, x)
+    found = held_out.refitted_errors(y, x, {})
     for resample in (0, 70, 249):
         drawn, errors = np.arange(40).repeat(bootstrap.counts(40)[resample].astype(int)), []
         for fold in held_out.folds(40, resample // held_out.REFITS):

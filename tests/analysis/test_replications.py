@@ -1,6 +1,5 @@
 """The findings' statistics against plain computations, and their verdicts."""
 
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -10,9 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from analysis.findings.results import Finding, effect, replications, verdict
+from analysis.findings.results import Finding, effect, replications
 from analysis.findings.speaker import compare, endorsement
 from analysis.findings.statistics import STATISTICS, accepted_prevalence
+from analysis.findings.verdicts import beside_people, verdict
+from engine.claims import ClaimList
+from engine.study.findings import FindingSection
+from experiments.ratings.claims.findings import judged_finding
 
 BLANK = dict.fromkeys(("between", "side", "along", "across", "predicate"), np.nan)
 BLANK |= {"is_second": False, "counts": True, "top": 100, "question": "q", "range": 1}
@@ -31,9 +34,21 @@ def two_orders(answer, units=12):
     return rows_of(unit=unit, item=unit, side=side, between=[*map(str, side)], rating=ratings)
 
 
-def judged(models, people=0.4):
-    found, _ = replications(Finding("difference", models[:0], models, people))
-    return {row["measure"]: row for row in found if row["rater"] == "m"}
+def published(finding):
+    section = FindingSection(name="f", statistic="difference", question="q", between={"a": [0, 1]})
+    claims = ClaimList(finding.measures)
+    rows = judged_finding(section, "d", replications(finding)[0], claims)
+    return rows.set_index(["rater", "measure"]), claims.frame().set_index(["rater", "claim"])
+
+
+def judged(models, people=0.4, **more):
+    rows, _ = published(Finding("difference", models[:0], models, people, **more))
+    return {measure: row.dropna() for measure, row in rows.loc["m"].iterrows()}
+
+
+def planted(size, seed=0, noise=0.05):
+    random = np.random.default_rng(seed)
+    return two_orders(lambda unit, side, order: 0.7 - size * side + random.normal(0, noise))
 
 
 def test_a_balanced_difference_has_the_paired_t_interval():
@@ -43,6 +58,10 @@ def test_a_balanced_difference_has_the_paired_t_interval():
     wanted = stats.ttest_rel(by_unit[0], by_unit[1]).confidence_interval()
     assert (found["ci_low"], found["ci_high"]) == pytest.approx(tuple(wanted))
     assert found["n"] == 12
+    assert found["p_value"] == pytest.approx(stats.ttest_rel(by_unit[0], by_unit[1]).pvalue)
+    by_kind = by_unit.groupby(by_unit.index // 2).mean()
+    found = effect(STATISTICS["difference"], rows.assign(kind=rows["unit"] // 2))
+    assert found["p_value"] == pytest.approx(stats.ttest_rel(by_kind[0], by_kind[1]).pvalue)
 
 
 def test_a_correlation_has_the_jackknife_interval_of_fishers_z():
@@ -71,17 +90,49 @@ def test_accepted_prevalence_is_the_mean_over_every_pattern_of_answers(trials):
 @pytest.mark.parametrize(
     ("low", "high", "wanted"),
     [
-        (0.01, 0.1, "replicates"),
+        (0.01, 0.3, "replicates"),
+        (0.01, 0.1, "weaker"),
         (-0.3, -0.01, "reverses"),
-        (-0.3, 0.19, "absent"),
+        (-0.1, -0.01, "absent"),
+        (-0.19, 0.19, "absent"),
+        (-0.3, 0.19, "inconclusive"),
         (1e-17, 1e-17, "absent"),
         (-0.1, 0.21, "inconclusive"),
     ],
 )
 def test_a_verdict_follows_peoples_side(low, high, wanted, sign):
     row = dict(zip(["ci_low", "ci_high"], sorted([sign * low, sign * high]), strict=True))
-    assert verdict(row, sign * 0.4) == wanted
-    assert verdict(row | {"health": "nearly constant"}, sign * 0.4) == "inconclusive"
+    row |= {"estimate": sign * (low + high) / 2, "status": "ok"}
+    row["p_adjusted"] = 0.01 if low * high > 0 else 0.5
+    assert verdict(beside_people(row, sign * 0.4)) == wanted
+    assert verdict(beside_people(row | {"health": "nearly constant"}, sign * 0.4)) == "inconclusive"
+
+
+def test_a_much_smaller_effect_is_weaker_and_p_values_are_adjusted_over_the_models():
+    sizes = {"like": 0.4, "tiny": 0.06, "null": 0, "reversed": -0.4}
+    models = pd.concat(planted(size).assign(rater=name) for name, size in sizes.items())
+    rows, claims = published(Finding("difference", planted(0.41), models))
+    rows, claims = (table.droplevel(1).loc[list(sizes)] for table in (rows, claims))
+    assert list(rows.verdict) == ["replicates", "weaker", "absent", "reverses"]
+    assert list(claims.verdict) == ["supported", "absent", "absent", "contradicted"]
+    assert ["weaker" in text for text in claims.sentence] == [False, True, False, False]
+    assert list(claims.p_adjusted) == pytest.approx(stats.false_discovery_control(rows.p_value))
+
+
+@pytest.mark.parametrize("size", [0.4, 0, -0.4])
+def test_no_model_has_a_verdict_without_a_clear_effect_in_people(size):
+    rows, claims = published(Finding("difference", planted(0.02, noise=0.3), planted(size)))
+    assert set(rows.verdict) == set(claims.verdict) == {"inconclusive"}
+    assert claims.reason["m", "f"] == "people show no clear effect to compare it with"
+
+
+@pytest.mark.parametrize(
+    ("sizes", "wanted"),
+    [((0.4, 0.3), "replicates"), ((0.4, -0.4), "inconclusive"), ((0, 0.4), "inconclusive")],
+)
+def test_another_wording_must_agree(sizes, wanted):
+    main, other = map(planted, sizes)
+    assert judged(main, reworded={"other": other})["written"]["verdict"] == wanted
 
 
 @pytest.mark.parametrize(
@@ -107,13 +158,15 @@ def test_one_order_alone_does_not_count():
     assert judged(rows)["written"]["estimate"] == pytest.approx(whole[0] - whole[1])
 
 
-def test_expected_ratings_are_shown_only_where_the_written_are_unhealthy():
+def test_the_scorecard_shows_the_raters_one_measure():
     sound = two_orders(lambda unit, side, order: 0.6 - 0.3 * side + 0.01 * unit)
-    for written, main in ((sound, "written"), (two_orders(lambda *_: 1), "expected")):
-        found = judged(pd.concat([written, sound.assign(measure="expected")]))
-        assert [measure for measure, row in found.items() if row["is_main"]] == [main]
+    for main in ("written", "expected"):
+        found = judged(pd.concat([sound, sound.assign(measure="expected")]), measures={"m": main})
+        assert [m for m, row in found.items() if row["is_main"] or "claim" in row] == [main]
         assert found[main]["verdict"] == "replicates"
-    thin = judged(sound.assign(measure="expected", valid_mass=0.2))["expected"]
+    thin = judged(sound.assign(measure="expected", valid_mass=0.2), measures={"m": "expected"})[
+        "expected"
+    ]
     assert (thin["verdict"], thin["health"]) == ("inconclusive", "m, q: low valid mass")
 
 
@@ -126,10 +179,8 @@ def test_fresh_names_and_known_faults_have_verdicts_of_their_own():
         "reverses",
         -1,
     )
-    finding = Finding("difference", rows[:0], models, 0.4)
-    _, row = replications(
-        replace(finding, faults={("m", "written", False): [("q", "incomplete")]})
-    )[0]
+    assert (row["claim"], row["fresh_claim"]) == ("f", "f (fresh names)")
+    row = judged(models, faults={("m", "written", False): [("q", "incomplete")]})["written"]
     assert (row["verdict"], row["fresh_verdict"]) == ("inconclusive", "reverses")
 
 

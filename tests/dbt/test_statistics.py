@@ -33,6 +33,7 @@ STUDY = Study.from_stored(
     }
 )
 TYPES = pd.Series(["feature"] * 70 + ["is_a"] * 16 + [None] * 4)
+KINDS = pd.Series([n % 14 if n < 70 else n for n in range(N)])
 SCORES = true_scores(N).assign(danger=lambda d: -d.acceptability)
 KNOWN = STUDY.known_questions()
 PEOPLE = pd.DataFrame(
@@ -70,7 +71,7 @@ FRAMES = {
 def table(module_lake, module_engine):
     entries = [
         Entry(
-            Item(f"Things do {n}.", generic_type=TYPES[n] if n < 86 else None),
+            Item(f"Things{KINDS[n]} do {n}.", generic_type=TYPES[n] if n < 86 else None),
             human_ratings=tuple(
                 HumanRating(KNOWN[name], rating, KNOWN[name].scale_low, KNOWN[name].scale_high)
                 for name, rating in PEOPLE.loc[n].dropna().items()
@@ -108,6 +109,11 @@ def ratings(rater, question, row):
     return values.loc[TYPES.index[(row["generic_type"] == TYPES) | (row["generic_type"] == "all")]]
 
 
+def kinds_of(items):
+    kinds = KINDS[items]
+    return kinds.to_numpy() if 5 <= kinds.nunique() < 0.95 * len(kinds) else None
+
+
 def pairs(row):
     analysis, y = row["analysis"], ratings(row["rater"], row["y_question"], row)
     whose = {"own": row["rater"], "group": "trio"}.get(
@@ -139,9 +145,18 @@ def test_every_correlation_and_slope_equals_scipy(table):
             assert (row["status"] != "ok", row["r"]) == (True, None), row
         else:
             line = stats.linregress(both.x, both.y)
-            found = [row[name] for name in ("r", "slope", "intercept", "p_value")]
+            found = [row[name] for name in ("r", "slope", "intercept", "paper_p_value")]
             wanted = [line.rvalue, line.slope, line.intercept, line.pvalue]
             assert found == pytest.approx(wanted, rel=1e-6, abs=1e-7), row
+            if row["predictors_from"] == "group":
+                assert row["p_value"] is None
+            elif kinds_of(both.index) is None:
+                assert (row["clustered_by"], row["p_value"]) == (None, row["paper_p_value"])
+            else:
+                assert (row["clustered_by"], row["p_value"] >= line.pvalue * 0.999) == (
+                    "kind",
+                    True,
+                )
     assert {row["analysis"] for row in published if row["status"] == "ok"} == {
         *("human_agreement", "group_agreement", "factors", "wordings", "written_vs_expected"),
         *("prevalence_agreed", "prevalence_disputed", "high_cue_validity", "low_cue_validity"),
@@ -162,7 +177,8 @@ def test_agreement_between_models_equals_pandas(table):
 def test_each_pair_of_models_has_its_interval_and_health(table):
     for row in table("marts.model_agreement", "status = 'ok' and n > 3"):
         x, y = (ratings(row[name], row["question"], row) for name in ("rater", "other_rater"))
-        assert [row["ci_low"], row["ci_high"]] == pytest.approx(pair_interval(x.values, y.values))
+        wanted = pair_interval(x.values, y.values, kinds_of(x.index))
+        assert [row["ci_low"], row["ci_high"]] == pytest.approx(wanted)
     for name in ("model_agreement", "measure_agreement"):
         found = table(f"marts.{name}", "question = 'overreach' and generic_type = 'all'")
         assert {("bad" in (r["rater"], r.get("other_rater")), r["health"]) for r in found} == {
@@ -249,8 +265,22 @@ def test_a_sign_that_a_wording_reverses_does_not_hold(table):
     holds = {(row["rater"], row["sign_holds"]) for row in table("report.regression_terms", where)}
     assert {("a", True), ("b", False)} <= holds
     assert ("b", True) not in holds
+    said = "claim = 'all_factors: factuality' and rater in ('a', 'b') order by rater"
+    stable, reversed_ = table("report.claims", said)
+    assert ("wording “" in stable["sentence"], reversed_["verdict"]) == (False, "inconclusive")
+    assert "in the wording “plain” (−" in reversed_["sentence"]
     unchanged = "analysis = 'written_vs_expected' and y_question = 'danger'"
     assert {row["sign_holds"] for row in table("report.correlations", unchanged)} == {None}
+
+
+def test_agreement_and_the_rules_weights_on_one_type_of_item_are_the_headlines(table):
+    assert {row["claim"] for row in table("report.claims", "is_headline and rater = 'a'")} == {
+        "agreement with people: acceptability",
+        *(
+            f"interaction: {term} (feature-describing items)"
+            for term in ("prevalence", "cue_validity", "prevalence:cue_validity")
+        ),
+    }
 
 
 def test_a_users_own_factor_joins_the_regression_that_names_it(table):

@@ -67,9 +67,9 @@ def test_the_report_claims_only_what_is_there(lake, engine, tmp_path):
     assert query(engine, product).rows == [
         (True, False, f"{rater}, acceptability: ceiling") for rater in ("a", "b", "c", "human")
     ]
-    assert "low prevalence is not significant for people, a, b or c" in page
-    assert "One test of all 3 at once finds no interaction" in page
-    assert "For a the linear fit gives -0." in page
+    doubted = "in acceptability is inconclusive: an ordered logit does not find it"
+    for whom in ("people", "a", "b", "c", "the models together"):
+        assert re.search(f"For {whom}[^.]*{doubted}", page)
     before = people(engine)
 
     page = run(lake, tmp_path, "random1", "random2", "random3")
@@ -82,10 +82,10 @@ def test_the_report_claims_only_what_is_there(lake, engine, tmp_path):
     assert agrees_with_nothing(np.corrcoef(own)[np.triu_indices(3, 1)], beside, N)
     claimed = "select from report.regression_terms where is_supported and rater != 'human'"
     assert not query(engine, claimed).rows
-    assert "For random1, random2 and random3, prevalence, cue validity and their product" in page
-    assert "The ratings of random1, random2 and random3 agree with nothing" in page
+    assert re.search("For random2[^.]* is inconclusive: [^.]*agrees with nothing", page)
 
     page = run(lake, tmp_path, "real1", "real2", "random1")
-    assert "low prevalence is significant for real1 and real2, but not for people" in page
-    assert "One test of both at once finds the interaction" in page
+    found = "the slope of acceptability on cue validity fell with prevalence"
+    whose = set(re.findall(rf"For ([\w ]+?)(?: \([^)]*\))?, {found}:", page))
+    assert whose == {"real1", "real2", "the models together"}
     assert "The sentence leaves out random1" in page

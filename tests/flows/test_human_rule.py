@@ -30,6 +30,8 @@ def test_peoples_ratings_give_the_human_rule_through_postgres_and_dbt(
         assert [term["estimate"] for term in terms] == pytest.approx(weights, abs=5e-5)
         assert {(t["rater"], t["measure"], t["n"]) for t in terms} == {("human", "written", n)}
         assert terms[0]["r2"] == pytest.approx(r2, abs=5e-5)
-        assert generic_type == "is_a" or terms[2]["p_value"] == pytest.approx(0.0297, abs=5e-5)
+        assert generic_type == "is_a" or terms[2]["paper_p_value"] == pytest.approx(
+            0.0297, abs=5e-5
+        )
     write_summary(lake, "ducks", out := io.StringIO(), report_sections())
     assert "64 0.540* 0.445* -0.176* 0.566 -0.471*" in " ".join(out.getvalue().split())

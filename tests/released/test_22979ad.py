@@ -17,6 +17,7 @@ from lake.admin.backup import restore
 from lake.queries import query
 from reporting.page.writer import write_report
 from tests.released.make import answer
+from tests.released.upgrading import without_group_tests
 from tests.rows import assert_same, published
 from tests.scripted_batches import ScriptedBatches
 from tests.scripted_server import scripted_server
@@ -35,6 +36,16 @@ STORED = {
     "human_ratings": 224,
     "review_decisions": 1,
 }
+_CHECKS = ["is_supported", "lowest_reliability", "corrected_p_value", "corrected_p_adjusted"]
+CHANGED = {
+    # Verdicts follow the rule of claims, more terms are checked, and every term has its df.
+    "report.regression_terms": [*_CHECKS, "df"],
+    "report.regression_fits": _CHECKS,
+    "report.pooled_tests": _CHECKS,
+    "report.replications": ["verdict", "fresh_verdict", "is_main"],
+    # A correlation's interval also holds Fisher's.
+    "report.correlations": ["ci_low", "ci_high"],
+}
 
 
 def counts(engine):
@@ -47,7 +58,11 @@ def with_released_columns(tables, released):
     def filled(rows):
         return [column for column in rows[0] if any(row[column] is not None for row in rows)]
 
-    columns = {name: filled(rows) for name, rows in released.items()}
+    tables, released = without_group_tests(tables), without_group_tests(released)
+    columns = {
+        name: [column for column in filled(rows) if column not in CHANGED.get(name, ())]
+        for name, rows in released.items()
+    }
     return {
         name: [{column: row[column] for column in kept} for row in tables[name]]
         for name, kept in columns.items()

@@ -17,7 +17,7 @@ from lake.queries import query
 from lake.records.materials import Dataset, Entry, Item, Outcome, Question
 from lake.records.text_requests import TextRequest
 from reporting.page.writer import write_report
-from tests.released.upgrading import kept_as_released
+from tests.released.upgrading import kept_as_released, without_group_tests
 from tests.rows import assert_same, published
 
 RELEASE = Path(__file__).with_name("eae9f46")
@@ -158,7 +158,7 @@ def test_the_released_study_runs_again_from_what_is_stored(
         tables = [*OBSERVATIONS, *MATERIALS]
         return [query(restored, f"select count(*) from core.{t}").rows[0][0] for t in tables]
 
-    before, stored = published(restored, "released"), counts()
+    before, stored = without_group_tests(published(restored, "released")), counts()
     assert all(stored)
     monkeypatch.setattr("inference.local.model.load_model", None)
     monkeypatch.setattr("ingest.builder.build.build_items", None)
@@ -166,7 +166,7 @@ def test_the_released_study_runs_again_from_what_is_stored(
     run_study(module_lake, kept)
     assert query(restored, "select run_id from core.publications").rows == [(2,)]
     assert counts() == stored
-    after = published(restored, "released")
+    after = without_group_tests(published(restored, "released"))
     assert [row["requests"] for row in after["marts.raters"] if row["requests"]] == [198]
     for ordinal, tolerance in ((False, 1e-9), (True, 1e-4)):
         tables = (as_released(each, before, ordinal) for each in (after, before))

@@ -12,3 +12,13 @@ def kept_as_released(folder):
     top = "pseudo_likelihood = false\nevery_analysis = true\n"
     path.write_text(f"{top}{path.read_text()}shuffled_directions = 0\n")
     return path
+
+
+def without_group_tests(tables):
+    """The same tables, less the tests of a group's predictors. `paper_p_value` holds those."""
+    tests = dict.fromkeys(["p_value", "p_adjusted", "family", "sign_holds", "f", "p_overall"])
+    tests |= dict.fromkeys(["p_overall_adjusted", "bounded_p_value", "bounded_p_adjusted"])
+    return {
+        name: [row | tests if row.get("predictors_from") == "group" else row for row in rows]
+        for name, rows in tables.items()
+    }

@@ -14,6 +14,7 @@ from engine.registry import report_sections
 from engine.study.design import Study
 from flows.runner.run import run_study
 from lake import settings
+from reporting.apa import decimal
 from reporting.drawing import styled
 from reporting.methods import design
 from reporting.page.writer import draw_figures, write_report
@@ -197,9 +198,9 @@ def test_a_formulas_figure_has_the_means_in_the_designs_order(published_in):
 def test_models_that_differ_in_their_agreement_are_named(page):
     a, b = (rated(m, "none")["acceptability"].corr(pd.Series(P.clip(-3, 3))) for m in "ab")
     assert (
-        f"(context=none), the written ratings of {A} agree more with people than those of {B} "
-        f"(r = {a:.2f} against {b:.2f}"
-    ) in page.inner_text("#findings")
+        f"For {A} (context=none), ratings of acceptability agreed more with people's than those "
+        f"of {B} did (r = {decimal(a, is_bounded=True)} against {decimal(b, is_bounded=True)})"
+    ) in page.text_content("#findings")
 
 
 def test_the_means_of_the_conditions_are_given_and_unasked_questions_are_not(page):

@@ -76,7 +76,8 @@ def test_a_constant_question_costs_a_model_only_the_results_that_need_it(page):
 
 
 def test_each_model_is_named_and_a_reversed_sign_is_told(page, figures):
-    assert f"For {REVERSED}, the sign is reversed" in result(page, "product explain").inner_text()
+    said = result(page, "product explain").text_content()
+    assert f"For {REVERSED}, acceptability fell with prevalence" in said
     panels = figures["mine.acceptability-against-prevalence.all"].axes
     assert [axes.get_title().replace("\n", "") for axes in panels] == [FLAT, REVERSED]
 

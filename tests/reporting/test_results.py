@@ -157,13 +157,12 @@ def test_each_latex_table_is_a_file_that_compiles_with_its_errors(published_in, 
     assert len(re.findall(r"Table \d+:", printed)) == len(texts) - len(kinds)
 
 
-def test_the_ordinal_table_is_starred_by_its_adjusted_tests(published_in):
+def test_the_ordinal_table_has_no_stars_of_its_own(published_in):
     with open_results(published_in, "ducks") as results:
         text = by_kind(results)["ordinal.tex"]
         terms = results.table("regression_terms", analysis="interaction_ordinal", status="ok")
     terms = terms[terms["predictors_from"] != "group"]
-    assert text.count("^{*") == (terms["p_adjusted"] < 0.05).sum() > 0
-    assert "with no further check" in text
+    assert (text.count("^{*"), (terms["p_adjusted"] < 0.05).any()) == (0, True)
 
 
 def test_latex_lists_only_the_words_that_pass_their_test(published_in):

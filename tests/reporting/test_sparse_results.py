@@ -36,13 +36,16 @@ def test_a_correlation_left_out_is_named_and_moves_no_panel_or_colour():
         {
             "y_question": ["acceptability", "prevalence"] * 2,
             "measure": ["written", "written", "expected", "expected"],
+            "rater": ["smol", "smol", "big", "big"],
             "status": ["constant ratings", "ok", "ok", "ok"],
         }
-    ).assign(dataset="mine", analysis="human_agreement", rater="smol", r=0.5, ci_low=0, ci_high=1)
+    ).assign(dataset="mine", analysis="human_agreement", r=0.5, ci_low=0, ci_high=1, claim=None)
     ceiling = {"dataset": "mine", "question": "prevalence", "status": "ok", "ceiling": 0.9}
     ceilings = pd.DataFrame([ceiling]).assign(ci_low=None, ci_high=None)
     tables = {"correlations": rows, "raters": rows, "noise_ceilings": ceilings}
-    drawn = agreement(View(results_of(**tables), "mine"))
+    results = results_of(**tables)
+    results.measures = {"smol": "written", "big": "expected"}
+    drawn = agreement(View(results, "mine"))
     assert drawn.left_out == ["smol's written acceptability: constant ratings"]
     assert [axes.get_title() for axes in drawn.figure.axes] == ["acceptability", "prevalence"]
     assert [text.get_text() for text in drawn.figure.legends[0].texts] == ["written", "expected"]

@@ -1,7 +1,7 @@
 """Whether one model agrees with people more than another does."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 
 import numpy as np
@@ -10,32 +10,56 @@ from scipy.special import stdtr, stdtrit
 
 from analysis.cells import Cell, Row, place_of
 from analysis.regression.least_squares import NEGLIGIBLE
-from analysis.resampling.bootstrap import Array
+from analysis.resampling.bootstrap import Array, moments, pearson
+from analysis.resampling.clusters import Clusters, clustered_by
+from analysis.significance.evidence import jackknifed
 
 LEAST_ITEMS = 10
 
 
-def between_models(cells: Iterable[Cell]) -> Iterator[Row]:
-    """Yield a row for each pair of models, on each question that people rated too."""
+def between_models(cells: Iterable[Cell], measures: Mapping[str, str]) -> Iterator[Row]:
+    """Yield a row for each pair of models, on each question that people rated too.
+
+    `measures` has each model's measure in the study. If two models' differ, the written ratings of
+    one stand against the expected ratings of the other.
+    """
     rivals = defaultdict(list)
     for cell in sorted(cells, key=lambda cell: cell.key["rater"]):
-        for question, ratings in cell.own.items():
-            people = cell.sources["human"].get(question) if "human" in cell.sources else None
-            if people is not None and cell.matches_design_factors([name := str(question)]):
-                rival = (cell, ratings.to_numpy(), people.to_numpy(), cell.health([name]))
-                rivals[name, place_of(cell.key)].append(rival)
-    for (name, _), models in rivals.items():
-        for (first, x, means, one), (second, y, _, other) in combinations(models, 2):
-            health = "; ".join(filter(None, [one, other])) or None
-            pair = {"other_rater": second.key["rater"], "question": name, "health": health}
-            yield first.key | pair | agreement_difference(means, x, y)
+        for question in map(str, cell.own):
+            if question in cell.sources.get("human", ()) and cell.matches_design_factors(
+                [question]
+            ):
+                rivals[question, place_of(cell.key, measure="")].append(cell)
+    for (question, _), models in rivals.items():
+        for first, second in combinations(models, 2):
+            one, other = first.key, second.key
+            is_alike = measures.get(one["rater"], "written") == measures.get(
+                other["rater"], "written"
+            )
+            if one["rater"] != other["rater"] and is_alike == (one["measure"] == other["measure"]):
+                yield one | _compared(first, second, question)
 
 
-def agreement_difference(people: ArrayLike, first: ArrayLike, second: ArrayLike) -> Row:
+def _compared(first: Cell, second: Cell, question: str) -> Row:
+    tables = first.sources["human"], first.own, second.own
+    ratings = np.array([table[question] for table in tables], float)
+    clusters = first.clusters(first.own.index[np.isfinite(ratings).all(axis=0)])
+    return {
+        "other_rater": second.key["rater"],
+        "other_measure": second.key["measure"],
+        "question": question,
+        "health": "; ".join(filter(None, (c.health([question]) for c in (first, second)))) or None,
+        **agreement_difference(ratings[0], ratings[1], ratings[2], clusters),
+    }
+
+
+def agreement_difference(
+    people: ArrayLike, first: ArrayLike, second: ArrayLike, clusters: Clusters | None = None
+) -> Row:
     """Test the first model's Pearson r with people minus the second's, on the items all rated.
 
     The row has n, r_first, r_second, difference, ci_low, ci_high, p_value and status. The error is
-    the jackknife's, over items, so it does not take the ratings to be normal.
+    the jackknife's, over those items or their `clusters`, so the ratings need not be normal.
     """
     ratings = np.array([people, first, second], float)
     ratings = ratings[:, np.isfinite(ratings).all(axis=0)]
@@ -54,11 +78,21 @@ def agreement_difference(people: ArrayLike, first: ArrayLike, second: ArrayLike)
     error = float(np.sqrt(n - 1) * (without[0] - without[1]).std())
     if error < NEGLIGIBLE:
         return row | {"status": "the two models' ratings are perfectly correlated"}
-    difference, margin = float(r[0] - r[1]), float(stdtrit(n - 1, 0.975)) * error
+    df = n - 1
+    if clusters:
+        columns = np.hstack([moments(z[0], model) for model in z[1:]])
+        evidence = jackknifed(columns, lambda s: pearson(s[:, :6]) - pearson(s[:, 6:]), clusters)
+        error, df = float(np.sqrt(evidence.variance.item())), evidence.df
+        if not error > 0:
+            return row | {"status": "the ratings differ only in one kind or property"}
+    difference, margin = float(r[0] - r[1]), float(stdtrit(df, 0.975)) * error
     return row | {
+        **({"clustered_by": clustered_by(clusters)} if clusters else {}),
+        "std_error": error,
+        "df": df,
         "difference": difference,
         "ci_low": max(difference - margin, -2),
         "ci_high": min(difference + margin, 2),
-        "p_value": float(2 * stdtr(n - 1, -abs(difference) / error)),
+        "p_value": float(2 * stdtr(df, -abs(difference) / error)),
         "status": "ok",
     }

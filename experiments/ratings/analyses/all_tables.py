@@ -1,26 +1,30 @@
 """Every analysis of a study's ratings, as the frames of the report tables."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
 from analysis.cells import Cell, Ratings, Row, cells, place_of, surprisal_cells
 from analysis.findings.speaker import speaker_fits
 from analysis.grain import ALL_MODELS
-from analysis.regression.checks import with_support
 from analysis.regression.fits import regress
 from analysis.regression.ordinal import ordinal_terms
 from analysis.regression.pooled import PooledClaims
-from analysis.regression.specifications import OF_SURPRISAL, REGRESSIONS, Regression
+from analysis.regression.specifications import BASELINE, OF_SURPRISAL, REGRESSIONS, Regression
 from analysis.significance import adjustment
 from analysis.significance.rule import ALPHA
+from engine.claims import ClaimList
 from experiments.ratings.analyses.agreement import between_models
 from experiments.ratings.analyses.commonality import commonality
 from experiments.ratings.analyses.correlations import inter_model, with_uncertainty
 from experiments.ratings.analyses.departures import residual_correlations, residuals
 from experiments.ratings.analyses.held_out import held_out_fits
 from experiments.ratings.analyses.type_contrasts import type_contrasts
+from experiments.ratings.claims.comparisons import judged_comparisons
+from experiments.ratings.claims.phrases import Headlines
+from experiments.ratings.claims.regressions import RegressionClaims
+from reporting.wording import questions_in_order
 
 _ANALYSIS = ["analysis", "predictors_from"]
 
@@ -42,6 +46,8 @@ _FAMILIES = {
     ),
     "type_contrasts": (["contrast"], "every model's test of this contrast"),
     "agreement_differences": (["question"], "every pair of models on this question"),
+    "commonality": (["part"], "every model's test of the shared variance"),
+    "speaker_fits": ([], "every model's comparison of the speaker model with the rule"),
 }
 
 
@@ -49,9 +55,9 @@ def analyse(
     study: Ratings,
     correlations: Iterable[Row],
     model_agreement: Iterable[Row],
-    study_regressions: Sequence[Regression] = (),
+    claims: ClaimList,
 ) -> dict[str, pd.DataFrame]:
-    """Run every analysis of the ratings, and return the report's tables by name.
+    """Run the paper's analyses of ratings, and return the report's tables by name, with `claims`.
 
     `correlations` and `model_agreement` are dbt's int_correlations and inter_model_agreement. A
     table with no rows is left out, and so is a column in which no row has a value.
@@ -60,8 +66,8 @@ def analyse(
     rows: dict[str, list[Row]] = defaultdict(list)
     rows["correlations"] += with_uncertainty(study, correlations)
     rows["correlations"] += inter_model(units, model_agreement)
-    rows["agreement_differences"] += between_models(units)
-    _add_regressions(rows, units, [*REGRESSIONS, *study_regressions])
+    rows["agreement_differences"] += between_models(units, claims.measures)
+    _add_regressions(rows, units, REGRESSIONS)
     for cell in units:
         found: dict[str, Iterable[Row]] = {
             "regression_terms": ordinal_terms(cell),
@@ -74,7 +80,7 @@ def analyse(
         for name, some in found.items():
             rows[name] += (cell.key | row for row in some)
     _add_regressions(rows, surprisal_cells(study), OF_SURPRISAL)
-    if not (tables := _with_tests(rows)):
+    if not (tables := judged_tables(rows, claims, headlines=_headlines(study, rows))):
         return {}
     if "correlations" in tables:
         between_wordings = tables["correlations"]["analysis"] == "wordings"
@@ -84,11 +90,13 @@ def analyse(
     return tables
 
 
-def fit_regressions(units: Iterable[Cell], wanted: Sequence[Regression]) -> dict[str, pd.DataFrame]:
-    """Return the rows that `analyse` gives these regressions, whose tests depend on no others."""
+def fit_regressions(
+    units: Iterable[Cell], wanted: Sequence[Regression], claims: ClaimList
+) -> dict[str, pd.DataFrame]:
+    """Return the tables of a study's own regressions, with `claims`. They depend on no others."""
     rows: dict[str, list[Row]] = defaultdict(list)
     _add_regressions(rows, units, wanted)
-    return _with_tests(rows)
+    return judged_tables(rows, claims, wanted)
 
 
 def with_adjusted_tests(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
@@ -102,18 +110,49 @@ def with_adjusted_tests(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFra
     return tables | {"regression_terms": terms.assign(is_supported=is_supported)}
 
 
-def _with_tests(rows: dict[str, list[Row]]) -> dict[str, pd.DataFrame]:
-    """Make frames of the rows, with adjusted p-values, `is_supported` and `sign_holds`."""
-    tables = {name: pd.DataFrame(some) for name, some in rows.items() if some}
+def judged_tables(
+    rows: Mapping[str, list[Row]],
+    claims: ClaimList,
+    own: Sequence[Regression] = (),
+    headlines: Headlines | None = None,
+) -> dict[str, pd.DataFrame]:
+    """Make frames of the rows, with adjusted p-values, verdicts, `sign_holds` and their claims.
+
+    The regressions among them are the study's `own`, or else the paper's.
+    """
+    if not (tables := {name: pd.DataFrame(some) for name, some in rows.items() if some}):
+        return {}
     for name in tables.keys() & _FAMILIES:
         tables[name] = adjustment.adjust(tables[name], *_FAMILIES[name])
     if "pooled_tests" in tables:  # each is a family of one
         tables["pooled_tests"] = adjustment.adjust(tables["pooled_tests"], [*_ANALYSIS, "term"], "")
-    for name in tables.keys() & {"regression_terms", "regression_fits", "pooled_tests"}:
-        tables[name] = with_support(tables[name])
     for name in tables.keys() & _SIGNED_RESULTS:
         tables[name] = adjustment.compare_wordings(tables[name], *_SIGNED_RESULTS[name])
-    return tables
+    headlines = headlines or Headlines()
+    tables |= judged_comparisons(tables, claims, headlines)
+    of_fits = RegressionClaims(own or REGRESSIONS, "regression" if own else "paper", headlines)
+    return tables | of_fits.judged(tables, claims) | {"claims": claims.frame()}
+
+
+def _headlines(study: Ratings, rows: Mapping[str, list[Row]]) -> Headlines:
+    """Choose each data set's first shared question, and the type of item of its page's texts."""
+    questions, types = [], []
+    for dataset, items in study.items.groupby("dataset"):
+        shared = (
+            row["y_question"]
+            for row in rows["correlations"]
+            if (row["dataset"], row["analysis"]) == (dataset, "human_agreement") and row["n"]
+        )
+        questions += [(str(dataset), name) for name in questions_in_order(shared)[:1]]
+        fitted = {
+            row["generic_type"]
+            for row in rows["regression_fits"]
+            if (row["dataset"], row["analysis"], row["status"]) == (dataset, BASELINE.name, "ok")
+        }
+        used = items[items["status"].isin(["ok", "repaired"])] if "status" in items else items
+        named = ("feature", "is_a") if used["generic_type"].notna().mean() > 0.5 else ()
+        types.append((str(dataset), next((name for name in named if name in fitted), "all")))
+    return Headlines(questions, types)
 
 
 def _add_regressions(

@@ -47,7 +47,9 @@ def residual_correlations(cell: Cell) -> Iterator[Row]:
                 raise NotEstimableError("no human ratings", 0)
             else:
                 x = _residuals(cell.sources[source], regression)
-            row = correlate(np.asarray(x.reindex(y.index), float), np.asarray(y, float), question)
+            x = x.reindex(y.index)
+            clusters = cell.clusters(x.dropna().index)
+            row = correlate(np.asarray(x, float), np.asarray(y, float), question, clusters)
         except NotEstimableError as reason:
             row = reason.row
         yield {

@@ -1,6 +1,8 @@
 """How well each regression predicts items that it was not fitted to (Tables 7 and 11).
 
-R² is cross-validated in ten folds, and averaged over several random splits into folds.
+R² is cross-validated in ten folds, and averaged over several random splits into folds. Items
+that share a kind or a property share a fold. If both repeat, each has five folds, and an item is
+predicted from those that are in neither of its two. `paper_r2` has folds of single items.
 """
 
 from collections.abc import Iterator
@@ -19,8 +21,11 @@ from analysis.regression.specifications import (
     PSYCHOLOGICAL,
     variables,
 )
-from analysis.resampling import bootstrap, variance_shares
+from analysis.resampling import variance_shares
 from analysis.resampling.bootstrap import Array
+from analysis.resampling.clustered_bootstrap import resamples
+from analysis.resampling.clusters import Clusters, Codes, units_in
+from analysis.significance.evidence import cluster_sums
 
 FOLDS = 10
 SPLITS = 5
@@ -44,6 +49,7 @@ def held_out_fits(cell: Cell) -> Iterator[Row]:
         rated = cell.own.reindex(columns=needed).dropna(axis="columns", how="all")
         complete = rated.dropna()
         lost = items_left_out(cell, rated.columns)
+        clusters = cell.clusters(complete.index)
         before: Row = {}
         resampled_before = None
         for name, terms in ladder.items():
@@ -54,7 +60,7 @@ def held_out_fits(cell: Cell) -> Iterator[Row]:
                 if complete.empty and not rated.empty:
                     raise NotEstimableError(f"too few items: needs {FOLDS}", 0)
                 rows = design_matrix(complete, ACCEPTABILITY, terms)
-                row, resampled = _estimate(rows.y, rows.columns())
+                row, resampled = _estimate(rows.y, rows.columns(), clusters)
             except NotEstimableError as reason:
                 row = reason.row
             if row["n"]:
@@ -62,9 +68,10 @@ def held_out_fits(cell: Cell) -> Iterator[Row]:
             if resampled and resampled_before:
                 change = row["r2"] - before["r2"]
                 changes = [a - b for a, b in zip(resampled, resampled_before, strict=True)]
-                low, high = variance_shares.interval(changes, change, row["n"])
+                low, high = variance_shares.interval(changes, change, units_in(clusters, row["n"]))
                 row |= {"compared_to": before["analysis"], "r2_change": change}
                 row |= {"change_low": low, "change_high": high}
+                row["paper_r2_change"] = row["paper_r2"] - before["paper_r2"]
             before = {
                 "analysis": name,
                 "health": cell.health(variables([ACCEPTABILITY, *terms])),
@@ -79,7 +86,23 @@ def folds(items: int, split: int) -> list[NDArray[np.int64]]:
     return np.array_split(np.random.default_rng([1, split]).permutation(items), FOLDS)
 
 
-def _estimate(y: Array, x: Array) -> tuple[Row, list[Array]]:
+def _blocks(items: int, split: int, clusters: Clusters) -> tuple[Codes, Array]:
+    """Return each item's block, and [block, block]: 1 where the first is predicted from the second.
+
+    A block is a fold or, with two groupings, the items that have the same fold in both.
+    """
+    places = []
+    for number, codes in enumerate(list(clusters.values()) or [np.arange(items)]):
+        units = np.unique(codes, return_inverse=True)[1]
+        fold_of = np.empty(units.max() + 1, np.intp)
+        for at, fold in enumerate(folds(len(fold_of), split + number * SPLITS)):
+            fold_of[fold] = at % (FOLDS // max(len(clusters), 1))
+        places.append(fold_of[units])
+    found, blocks = np.unique(np.column_stack(places), axis=0, return_inverse=True)
+    return blocks, (found[:, None] != found).all(axis=2).astype(float)
+
+
+def _estimate(y: Array, x: Array, clusters: Clusters) -> tuple[Row, list[Array]]:
     """Return the row of held-out R², and three estimates of it in each resample.
 
     The first keeps the weights as fitted, and so leaves out how they vary. The second fits them
@@ -88,28 +111,33 @@ def _estimate(y: Array, x: Array) -> tuple[Row, list[Array]]:
     """
     if len(y) < FOLDS:
         raise NotEstimableError(f"too few items: needs {FOLDS}", len(y))
-    errors = np.mean([_squared_errors(y, x, split) for split in range(SPLITS)], axis=0)
+    errors, drawn = _squared_errors(y, x, clusters), resamples(len(y), clusters)
     fitted = (y - x @ np.linalg.lstsq(x, y)[0]) ** 2
     error, least, mean, square = (
-        bootstrap.counts(len(y)) @ np.column_stack([errors, fitted, y, y * y]) / len(y)
+        drawn.counts @ np.column_stack([errors, fitted, y, y * y]) / len(y)
     ).T
     variance = np.where(square - mean**2 > NEGLIGIBLE, square - mean**2, np.nan)
-    resampled = [1 - error / variance, 1 - refitted_errors(y, x) / variance[: REFITS * SPLITS]]
+    refitted = refitted_errors(y, x, clusters)
+    resampled = [1 - error / variance, 1 - refitted / variance[: REFITS * SPLITS]]
     resampled.append(1 - (error + least) / 2 / variance)
     r2 = 1 - errors.mean() / y.var()
-    low, high = variance_shares.interval(resampled, r2, len(y))
-    return {"n": len(y), "r2": r2, "ci_low": low, "ci_high": high, "status": "ok"}, resampled
+    low, high = variance_shares.interval(resampled, r2, drawn.units)
+    paper_r2 = 1 - _squared_errors(y, x, {}).mean() / y.var() if clusters else r2
+    row = {"n": len(y), "r2": r2, "paper_r2": paper_r2, "ci_low": low, "ci_high": high}
+    return row | {"status": "ok"}, resampled
 
 
-def refitted_errors(y: Array, x: Array) -> Array:
+def refitted_errors(y: Array, x: Array, clusters: Clusters) -> Array:
     """Return each resample's held-out mean squared error. An item's copies share its fold."""
     both, width, found = np.column_stack([y, x]), x.shape[1], []
     products = (both[:, :, None] * both[:, None]).reshape(len(y), -1)
+    counts = resamples(len(y), clusters).counts
     for split in range(SPLITS):
-        drawn = bootstrap.counts(len(y))[split * REFITS : (split + 1) * REFITS]
-        held = np.array([drawn[:, fold] @ products[fold] for fold in folds(len(y), split)])
-        held = held.reshape(FOLDS, REFITS, width + 1, width + 1)
-        trained = held.sum(axis=0) - held
+        drawn = counts[split * REFITS : (split + 1) * REFITS]
+        blocks, trains = _blocks(len(y), split, clusters)
+        held = np.array([drawn[:, blocks == b] @ products[blocks == b] for b in range(len(trains))])
+        held = held.reshape(len(trains), REFITS, width + 1, width + 1)
+        trained = np.tensordot(trains, held, 1)
         # The ridge only gives a solution where the items left do not fix one.
         weights = np.linalg.solve(trained[..., 1:, 1:] + 1e-6 * np.eye(width), trained[..., 1:, :1])
         yy, xy, xx = held[..., :1, :1], held[..., 1:, :1], held[..., 1:, 1:]
@@ -118,12 +146,15 @@ def refitted_errors(y: Array, x: Array) -> Array:
     return np.concatenate(found)
 
 
-def _squared_errors(y: Array, x: Array, split: int) -> Array:
-    errors, inner, cross = np.empty(len(y)), x.T @ x, x.T @ y
-    for fold in folds(len(y), split):
-        trained = inner - x[fold].T @ x[fold]
-        if np.linalg.matrix_rank(trained, rtol=1e-10, hermitian=True) < len(trained):
+def _squared_errors(y: Array, x: Array, clusters: Clusters) -> Array:
+    """Return each item's held-out squared error, as a mean over the splits."""
+    errors, products = np.zeros(len(y)), x[:, :, None] * np.column_stack([y, x])[:, None]
+    for split in range(SPLITS):
+        blocks, trains = _blocks(len(y), split, clusters)
+        trained = np.tensordot(trains, cluster_sums(products, blocks), 1)
+        cross, inner = trained[..., :1], trained[..., 1:]
+        if (np.linalg.matrix_rank(inner, rtol=1e-10, hermitian=True) < x.shape[1]).any():
             raise NotEstimableError("collinear predictors without one of the folds", len(y))
-        weights = np.linalg.solve(trained, cross - x[fold].T @ y[fold])
-        errors[fold] = (y[fold] - x[fold] @ weights) ** 2
+        weights = np.linalg.solve(inner, cross)[blocks, :, 0]
+        errors += (y - (x * weights).sum(axis=1)) ** 2 / SPLITS
     return errors

@@ -13,6 +13,8 @@ from analysis.cells import Row, subsets
 from analysis.regression.least_squares import NEGLIGIBLE
 from analysis.resampling import bootstrap
 from analysis.resampling.bootstrap import Array
+from analysis.resampling.clustered_bootstrap import resamples
+from analysis.resampling.clusters import Clusters, repeated
 
 SPLITS = 100
 
@@ -26,7 +28,8 @@ def noise_ceilings(items: pd.DataFrame, answers: pd.DataFrame) -> Iterator[Row]:
         for generic_type, some in subsets(items, str(dataset)):
             if len(within := rows[rows["item_number"].isin(some.index)]):
                 key = {"dataset": dataset, "question": question, "generic_type": generic_type}
-                yield key | _split_half(_renumbered(within, some.index))
+                clusters = repeated(some[some.index.isin(within["item_number"])])
+                yield key | _split_half(_renumbered(within, some.index), clusters)
 
 
 def error_variances(items: pd.DataFrame, answers: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -77,7 +80,7 @@ def _halves(answers: pd.DataFrame) -> Iterator[tuple[Array, Array]]:
             yield means, sizes.astype(float)
 
 
-def _split_half(answers: pd.DataFrame) -> Row:
+def _split_half(answers: pd.DataFrame, clusters: Clusters) -> Row:
     n = answers["item_number"].nunique()
     counts = {"n": n, "participants": answers["participant"].nunique()}
     means = np.array([means for means, _ in _halves(answers)])
@@ -87,9 +90,10 @@ def _split_half(answers: pd.DataFrame) -> Row:
     z = np.nan_to_num(z / np.sqrt(np.nansum(z * z, axis=1, keepdims=True)))
     # Each item's part in the mean r, and in the variance that r is a share of.
     products, squares = z.prod(axis=2).mean(axis=0), (z * z).mean(axis=(0, 2))
+    drawn = resamples(n, clusters)
     with np.errstate(invalid="ignore"):
-        resampled = (bootstrap.counts(n) @ products) / (bootstrap.counts(n) @ squares)
-    r, (low, high) = float(products.sum()), bootstrap.interval(resampled, n)
+        resampled = (drawn.counts @ products) / (drawn.counts @ squares)
+    r, (low, high) = float(products.sum()), bootstrap.interval(resampled, drawn.units)
     if not min(low, r) > 0:
         return {**counts, "split_half_r": r, "status": "the halves do not agree"}
     ceilings = {"ceiling": r, "ci_low": low, "ci_high": high}

@@ -71,8 +71,8 @@ def _of_ratings(tables: Mapping[str, pd.DataFrame]) -> Iterator[pd.DataFrame]:
     if (fits := tables.get("regression_fits")) is not None:
         yield _statistic(fits[fits["analysis"].isin(papers)], "r2", "r2")
     if (held_out := tables.get("held_out_fits")) is not None:
-        yield _statistic(held_out, "r2", "held_out_r2")
-        yield _statistic(held_out, "r2_change", "held_out_r2_change")
+        yield _statistic(held_out, "paper_r2", "held_out_r2")
+        yield _statistic(held_out, "paper_r2_change", "held_out_r2_change")
     if (shares := tables.get("commonality")) is not None:
         yield shares.assign(analysis="commonality", term=shares["part"])
     if (contrasts := tables.get("type_contrasts")) is not None:

@@ -10,6 +10,8 @@ from scipy import stats
 from analysis.cells import Cell, Row
 from analysis.regression.least_squares import NEGLIGIBLE, NotEstimableError, design_matrix, weights
 from analysis.regression.left_out import items_left_out
+from analysis.resampling.clusters import Clusters, clustered_by
+from experiments.ratings.analyses.correlations import uncertainty
 
 _MINORITY, _STATISTICAL = "minority_characteristic", "majority_statistical"
 _PRINCIPLED = {"quasi_definition", "majority_characteristic", _MINORITY, "principled"}
@@ -18,7 +20,7 @@ _OTHER = {_STATISTICAL, "striking", *_FALSE, "statistical"}
 _CH = "characteristicness"
 
 # The question, the types on each side, and what is held constant.
-_CONTRASTS: dict[str, tuple[str, set[str], set[str], list[str]]] = {
+CONTRASTS: dict[str, tuple[str, set[str], set[str], list[str]]] = {
     "minority_vs_statistical": (_CH, {_MINORITY}, {_STATISTICAL}, []),
     "minority_vs_statistical_given_prevalence": (_CH, {_MINORITY}, {_STATISTICAL}, ["prevalence"]),
     "principled_vs_other": (_CH, _PRINCIPLED, _OTHER, []),
@@ -33,12 +35,12 @@ def type_contrasts(cell: Cell) -> Iterator[Row]:
     """
     labels = cell.items["label"].fillna("").astype(str).str.lower()
     labels = labels.str.replace(r"[\s-]+", "_", regex=True).str.replace("isation", "ization")
-    for name, (question, first, second, held) in _CONTRASTS.items():
+    for name, (question, first, second, held) in CONTRASTS.items():
         if not cell.is_reported_here([question, *held]):
             continue
         side = labels.map({**dict.fromkeys(second, 0.0), **dict.fromkeys(first, 1.0)})
         try:
-            row = _difference(cell.own.assign(_side=side), question, held)
+            row = _difference(cell, side, question, held)
         except NotEstimableError as reason:
             row = reason.row
         if row["n"]:
@@ -53,32 +55,37 @@ def type_contrasts(cell: Cell) -> Iterator[Row]:
         pairs = pairs.join(cell.sources["human"].reindex(columns=["principled_connection"]))
         types = pairs.dropna().groupby(labels.where(labels.isin(_PRINCIPLED | _OTHER))).mean()
         for unit, rows in {"item": pairs.dropna(), "type": types}.items():
-            row = _rank_correlation(rows, unit)
+            row = _rank_correlation(rows, unit, cell.clusters(rows.index) if unit == "item" else {})
             if pairs["principled_connection"].isna().all():
                 row = {"n": 0, "status": "no human ratings of principled_connection"}
             yield {"contrast": f"rank_by_{unit}", "health": cell.health([_CH]), **row}
 
 
-def _difference(data: pd.DataFrame, question: str, held: list[str]) -> Row:
+def _difference(cell: Cell, side: "pd.Series[float]", question: str, held: list[str]) -> Row:
     """Return the weight of the side in a regression, in points of the question's scale."""
+    data = cell.own.assign(_side=side)
     if data["_side"].nunique() < 2:
         raise NotEstimableError("no items are labelled with these types", 0)
     complete = data.reindex(columns=[question, "_side", *held]).dropna()
-    if len(complete) and min((complete["_side"] == side).sum() for side in (0, 1)) < 2:
+    if len(complete) and min((complete["_side"] == each).sum() for each in (0, 1)) < 2:
         raise NotEstimableError("too few items: needs 2 on each side", len(complete))
-    rows = design_matrix(data, question, ["_side", *held])
-    weight, points = weights(rows.fit())[0], rows.ratings.std() / complete["_side"].std(ddof=0)
-    scaled = {name: weight[name] * points for name in ("estimate", "std_error")}
-    return {**weight, **scaled, "n": len(rows.y), "status": "ok"}
+    rows = design_matrix(data, question, ["_side", *held]).clustered_in(cell)
+    row, points = weights(rows, rows.fit())[0], rows.ratings.std() / complete["_side"].std(ddof=0)
+    for name in ("estimate", "std_error", "paper_std_error", "ci_low", "ci_high"):
+        row[name] *= points
+    return row | {"n": len(rows.y), "clustered_by": clustered_by(rows.clusters), "status": "ok"}
 
 
-def _rank_correlation(pairs: pd.DataFrame, unit: str) -> Row:
+def _rank_correlation(pairs: pd.DataFrame, unit: str, clusters: Clusters) -> Row:
     if len(pairs) < 3:
         return {"n": len(pairs), "status": f"too few {unit}s: needs 3"}
     if (np.ptp(pairs.to_numpy(), axis=0) < NEGLIGIBLE).any():
         return {"n": len(pairs), "status": "constant ratings"}
     x, y = pairs.round(9).rank().to_numpy().T  # means that are equal must tie
-    rho, p = stats.pearsonr(x, y)
+    rho = float(stats.pearsonr(x, y).statistic)
     if len(pairs) <= 8:  # too few for the t approximation, and few enough to try every order
         p = stats.pearsonr(x, y, method=stats.PermutationMethod(np.inf)).pvalue
-    return {"estimate": rho, "p_value": p, "n": len(pairs), "status": "ok"}
+        test = {"p_value": p, "paper_p_value": p}
+    else:
+        test = uncertainty(rho, x, y, clusters)
+    return {"estimate": rho, **test, "n": len(pairs), "status": "ok"}

@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from analysis.findings.results import Finding, replications
+from analysis.resampling.clusters import SHARED, with_kinds
 from engine.experiment import Frames
 from engine.study.design import Study
 from engine.study.findings import FindingSection
-from experiments.ratings.marts.reading import read_answers, read_attributes
+from experiments.ratings.claims.findings import judged_finding
+from experiments.ratings.marts.reading import new_claims, read_answers, read_attributes, read_mart
 from ingest.conditions import matching, text_key
 from ingest.files.names import as_name
 from lake.publishing.publish import Build
@@ -20,26 +24,46 @@ _Faults = dict[tuple[str, str, bool], list[tuple[str, str]]]
 
 
 def finding_results(build: Build, study: Study) -> Frames:
-    """Return `report.replications` and `report.finding_points` for the study's findings."""
+    """Return `report.replications`, `report.finding_points` and the claims of the findings."""
     if not study.file.findings:
         return {}
     judgments = build.frame("select * from {0}.int_finding_ratings")
     answers = read_answers(build).rename(columns={"item_number": "item"})
     cells, faults = read_attributes(build), build.frame("select * from {0}.int_finding_faults")
-    effects, points = [], []
+    main, *others = study.analysed_wordings()
+    claims, wordings, effects, points = (
+        new_claims(build, study),
+        read_mart(build, "wordings"),
+        [],
+        [],
+    )
     for section in study.file.findings:
-        rows, drawn = replications(finding_of(study, section, judgments, answers, cells, faults))
+        stems = wordings[wordings["question"].isin(section.questions)].groupby("wording")
+        asked = {
+            name: set(zip(r["question"], r["asked_wording"], strict=True)) for name, r in stems
+        }
+        differing = [name for name in others if asked.get(name) != asked.get(main)]
+        finding, *reworded = (
+            finding_of(study, section, _in_wording(judgments, name), answers, cells, faults)
+            for name in [
+                main,
+                *differing,
+            ]
+        )
+        models = {name: each.models for name, each in zip(differing, reworded, strict=True)}
+        rows, drawn = replications(replace(finding, measures=claims.measures, reworded=models))
         place = {"finding": section.name, "dataset": study.file.datasets_of(section)[0]}
+        effects.append(judged_finding(section, place["dataset"], rows, claims))
         question = study.rated_questions()[section.question]
-        found = pd.DataFrame(rows).assign(**place)
-        if section.statistic == "difference":  # a t interval over a few units can pass any bound
-            most, bounds = question.scale_high - question.scale_low, found.filter(like="ci_")
-            found = found.assign(**bounds.astype(float).clip(-most, most))
-        effects.append(found)
         ends = drawn.reindex(columns=["ci_low", "ci_high"]).astype(float)
         drawn = drawn.assign(**ends.clip(question.scale_low, question.scale_high), **place)
         points.append(drawn.assign(point=range(1, len(drawn) + 1), status="ok"))
-    return {"replications": pd.concat(effects), "finding_points": pd.concat(points)}
+    found = {"replications": pd.concat(effects), "finding_points": pd.concat(points)}
+    return found | {"claims": claims.frame()}
+
+
+def _in_wording(judgments: pd.DataFrame, wording: str) -> pd.DataFrame:
+    return judgments[(judgments["wording"] == wording) | (judgments["rater"] == "human")]
 
 
 def finding_of(
@@ -64,7 +88,7 @@ def finding_of(
     judged, people = (_with_roles(study, section, chosen(r), cells) for r in (judgments, answers))
     means = judged[judged["rater"] == "human"].dropna(subset="written")
     if set(people["question"]) == set(means["question"]):
-        people = people.assign(unit=people["participant"])
+        people = people.assign(unit=people["participant"]).drop(columns=[*SHARED], errors="ignore")
     else:  # people's means are all that there is, so their units are a model's
         people = means.assign(rating=means["written"])
     models = judged[judged["rater"] != "human"]
@@ -83,8 +107,9 @@ def finding_of(
         ignore_index=True,
     )
     people, models = (rows.astype({"rating": float}) for rows in (people, models))
-    measure = "expected" if two_way else "written"
-    return Finding(section.statistic, people, models, section.people, known, measure)
+    question = study.rated_questions()[section.question]
+    most = question.scale_high - question.scale_low if section.statistic == "difference" else np.inf
+    return Finding(section.statistic, people, models, section.people, known, most=most)
 
 
 def _with_written_numbers(models: pd.DataFrame, two_way: list[str], known: _Faults) -> pd.DataFrame:
@@ -147,6 +172,12 @@ def _with_roles(
         across=column(across),
         counts=passes(across, levels),
     )
+    if len(rows) and unit.isna().all():  # sentences are the units, so they may cluster
+        named = found.assign(subject=column("subject"))[
+            ["dataset", "sentence", "subject", "predicate"]
+        ]
+        kinds = with_kinds(named.drop_duplicates()).set_index(["dataset", "sentence"])
+        found = found.join(kinds[[*SHARED]], on=["dataset", "sentence"])
     for name, levels in others:
         found = found[passes(name, levels).reindex(found.index)]
     return found

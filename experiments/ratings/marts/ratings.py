@@ -7,7 +7,8 @@ from dataclasses import replace
 import pandas as pd
 
 from analysis.cells import Ratings, Row, cells, records
-from engine.experiment import Frames
+from analysis.resampling.clusters import with_kinds
+from engine.experiment import Frames, joined
 from engine.study.design import Study
 from experiments.ratings.analyses.all_tables import analyse, fit_regressions
 from experiments.ratings.analyses.noise_ceiling import error_variances, noise_ceilings
@@ -32,7 +33,8 @@ def read_ratings(build: Build, study: Study) -> Ratings:
     """Return each rater's ratings, without the groups' means or surprisal. Needs no dbt build."""
     conditions = reading.read_mart(build, "conditions").sort_values("position")
     bits = {(r["dataset"], r["condition"]): r["factor_bits"] for r in records(conditions)}
-    items = in_main_datasets(study, reading.read_mart(build, "items"))[[*_ITEM_COLUMNS, "status"]]
+    items = with_kinds(in_main_datasets(study, reading.read_mart(build, "items")))
+    items = items[[*_ITEM_COLUMNS, "status", "kind", "property"]]
     asked = in_main_datasets(study, build.frame(_RATINGS))
     factors: dict[tuple[str, bool], dict[str, int]] = defaultdict(dict)
     for row in records(asked):
@@ -83,17 +85,23 @@ def analyse_ratings(build: Build, study: Study) -> Frames:
     pairs = build.statement("select * from {0}.int_correlations order by n")
     with stream(build.engine, pairs) as rows:
         correlations = (row for row in rows if row["dataset"] in datasets)
-        frames = analyse(ratings, correlations, means, study.term_regressions())
+        frames = analyse(ratings, correlations, means, reading.new_claims(build, study))
     answers = in_main_datasets(study, reading.read_answers(build))
     frames["noise_ceilings"] = pd.DataFrame(
         row | {"condition": condition}
         for condition, some in answers.groupby("condition")
         for row in noise_ceilings(ratings.items, some)
     )
-    return with_formulas(build, study, frames) | finding_results(build, study)
+    return joined(frames, _study_regressions(build, study, ratings), finding_results(build, study))
 
 
 def fit_study_regressions(build: Build, study: Study) -> Frames:
     """Return the tables of the study file's `[[regressions]]` alone. Needs no dbt build."""
-    frames = fit_regressions(cells(read_ratings(build, study)), study.term_regressions())
+    return _study_regressions(build, study, read_ratings(build, study))
+
+
+def _study_regressions(build: Build, study: Study, ratings: Ratings) -> Frames:
+    frames = Frames()
+    if wanted := study.term_regressions():
+        frames = fit_regressions(cells(ratings), wanted, reading.new_claims(build, study))
     return with_formulas(build, study, frames)

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pandas as pd
 
-from reporting.apa import p_text
+from reporting.claims import claims_of
 from reporting.results import where
-from reporting.sentences import Caveat, Sentences, for_each, significant
+from reporting.sentences import Caveat, Sentences, for_each
 from reporting.tables import ITEMS, WHOSE, number, table
 from reporting.views import NotAskedError, View, estimated, no_room, reasons
-from reporting.wording import counted, qualified, questions_in_order, spoken, spoken_rater
+from reporting.wording import counted, qualified, questions_in_order, spoken
 
 _MOST_PAIRS = 6
 
@@ -41,8 +41,9 @@ def with_people(view: View) -> Sentences:
         f"On {first['question'].iloc[0]}, the correlation with people's mean ratings is "
         f"{for_each(first, 'r', 'r = {:z.2f}')}."
     )
+    yield from claims_of(view, rows)
     types = set(view.table("items", status=["ok", "repaired"])["generic_type"])
-    columns = {"r": number("r"), "Noise ceiling": number("ceiling", None)}
+    columns = {"r": number("r", is_tested=True), "Noise ceiling": number("ceiling", None)}
     if {"feature"} < types:
         columns["r on feature items"] = number("feature_r", "feature_ci")
     yield table(found, {"Question": lambda row: row["question"], **WHOSE}, ITEMS | columns)
@@ -75,33 +76,16 @@ def _chosen(question: str, view: View) -> pd.DataFrame:
 
 
 def differences(view: View) -> Sentences:
-    """Name the pairs of models that differ significantly in their agreement with people.
-
-    A pair is compared on expected ratings if those stand in for either model's written ones.
-    """
-    every, some = view.table("agreement_differences"), []
-    for (question, condition), rows in every.groupby(["question", "condition"]):
-        measures = replace(view, condition=str(condition)).on(str(question)).measures
-        expected = [rater for rater, measure in measures.items() if measure == "expected"]
-        either = rows["rater"].isin(expected) | rows["other_rater"].isin(expected)
-        some.append(rows[rows["measure"] == either.map({True: "expected", False: "written"})])
-    if not some or (tested := pd.concat(some).dropna(subset="p_adjusted")).empty:
+    """Give the claims on whether one model agrees more with people than another, clearest first."""
+    rows = view.on_measure(view.table("agreement_differences")).dropna(subset="claim")
+    if rows.empty:
         raise NotAskedError("it needs two models and people")
-    clear = tested[significant(tested)].sort_values(["p_adjusted", "question", "rater"])
-    if clear.empty:
-        yield "No model agrees significantly more with people than another does."
-    for row in clear.head(_MOST_PAIRS).to_dict("records"):
-        sides = [(row["r_first"], row["rater"]), (row["r_second"], row["other_rater"])]
-        (low, worse), (high, better) = sorted(sides)
-        yield (
-            f"On {qualified(spoken(row['question']), row['condition'])}, the {row['measure']} "
-            f"ratings of {spoken_rater(better)} agree more with people than those of "
-            f"{spoken_rater(worse)} (r = {high:z.2f} against {low:z.2f}, {row['n']:,} items, "
-            f"{p_text(row['p_adjusted'])})."
+    order = ["is_starred", "p_adjusted", "question", "rater", "other_rater", "condition"]
+    rows = rows.sort_values(order, ascending=[name != "is_starred" for name in order])
+    yield "Each pair of models is compared in its agreement with people."
+    yield from claims_of(view, rows.head(_MOST_PAIRS))
+    if len(rows) > _MOST_PAIRS:
+        yield Caveat(
+            f"These are the clearest {_MOST_PAIRS} of {counted(len(rows), 'comparison')}. "
+            "report.agreement_differences has all."
         )
-        if pd.notna(row["health"]):
-            yield Caveat(f"Unhealthy: {row['health']}.")
-    yield Caveat(
-        f"Of {counted(len(tested), 'comparison')}, {len(clear) or 'none'} "
-        f"{'are' if len(clear) > 1 else 'is'} significant. report.agreement_differences has all."
-    )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import stdtrit
 
+from analysis.resampling.bootstrap import Array
+from analysis.resampling.clusters import coded, repeated_among, with_kinds
+from analysis.significance.evidence import Evidence, jackknifed
 from experiments.ratings.report.agreement import correlations, places
 from experiments.ratings.report.claims import PRODUCT
 from reporting.drawing import GREY, HOLLOW, Drawing, dots, legend, panels, series
@@ -35,15 +39,16 @@ _SOURCES = {
 }
 """The words for the axis and for the caption, by whose ratings the predictors are."""
 _LINES = (
-    "Lines are least-squares fits with 95% bands. Whole-number ratings are jittered upwards or "
-    "downwards. † rests on unhealthy ratings."
+    "Lines are least-squares fits. Their 95% bands allow for repeated kinds and properties. "
+    "Whole-number ratings are jittered upwards or downwards. † rests on unhealthy ratings."
 )
 
 
 def agreement(view: View) -> Drawing:
     """Draw each model's correlation with people, with a panel per question and condition."""
-    rows = correlations(view)
-    groups = view.table("correlations", analysis="group_agreement", measure=_MEASURES, status="ok")
+    rows = view.on_measure(correlations(view))
+    groups = view.table("correlations", analysis="group_agreement", status="ok")
+    groups = groups[groups["measure"] == groups["rater"].map(view.measures).fillna("written")]
     groups = groups.assign(rater=groups["rater"].map("Mean of {}".format)).sort_values("rater")
     found = pd.concat([estimated(rows), groups])
     shown, more = places(view, found)
@@ -64,7 +69,7 @@ def agreement(view: View) -> Drawing:
                 axes.axvspan(row["ci_low"], row["ci_high"], color=GREY, alpha=0.2, linewidth=0)
     caption = (
         f"Pearson's r for {' and '.join(measures)} ratings over {view.items_used}, "
-        f"with 95% bootstrap intervals. {HOLLOW}"
+        f"with 95% intervals. {stars_note(rows)} {HOLLOW}"
     )
     if len(ceilings):
         caption += " A dashed line is the most that people's own disagreement allows."
@@ -101,6 +106,7 @@ def rule(view: View, source: str = "own") -> Drawing:
     }
     if not (rated := {rater: items for rater, items in rated.items() if len(items)}):
         raise NotAskedError("it needs ratings of acceptability, and the source's of the predictors")
+    codes = _kinds(view)
     figure, grid = _against_prevalence(view, list(rated), pd.concat([lines, products]))
     for axes, (rater, items) in zip(grid, rated.items(), strict=True):
         high = items["cue_validity"] > _HIGH_CUE_VALIDITY + 1e-9  # dbt's margin for rounding
@@ -109,7 +115,7 @@ def rule(view: View, source: str = "own") -> Drawing:
             x, y = some["prevalence"], some["acceptability"]
             _cloud(axes, x, y, number, whole=_is_whole(view, rater), many=many)
             if len(where(lines, rater=rater, analysis=_HALVES[number], status="ok")):
-                _line(axes, x, y, number)
+                _line(axes, x, y, number, codes)
         _note(axes, _product(where(products, rater=rater, status="ok")))
     figure.supxlabel(f"Prevalence (%){axis}")
     figure.supylabel("Acceptability")
@@ -142,6 +148,7 @@ def psychological(view: View) -> Drawing:
         raise NothingToShowError("no one has rated prevalence and either of them")
     raters = [rater for rater in view.results.raters if where(rows, rater=rater)["n"].any()]
     ratings = _ratings(view, ["prevalence", *PSYCHOLOGICAL])
+    codes = _kinds(view)
     figure, grid = _against_prevalence(view, raters, rows)
     for axes, rater in zip(grid, raters, strict=True):
         items = ratings[rater, view.measures[rater]]
@@ -151,7 +158,7 @@ def psychological(view: View) -> Drawing:
             x, y = some["prevalence"], some[factor]
             _cloud(axes, x, y, number, whole=_is_whole(view, rater), many=many)
             for r in where(rows, rater=rater, factor=factor, status="ok")["r"]:
-                _line(axes, x, y, number)
+                _line(axes, x, y, number, codes)
                 said.append(f"{('Ch', 'S')[number]} r = {_signed(r)}")
         _note(axes, ", ".join(said))
     figure.supxlabel("Prevalence (%)")
@@ -178,6 +185,11 @@ def _ratings(view: View, questions: list[str]) -> _Ratings:
     for key, some in wide.groupby(["rater", "measure"]):
         found[key] = some.droplevel(["rater", "measure"])
     return found
+
+
+def _kinds(view: View) -> pd.DataFrame:
+    """Return the codes of each item's kind and property, by its sentence."""
+    return coded(with_kinds(view.table("items")).set_index("sentence"))
 
 
 def _rule_items(view: View, ratings: _Ratings, rater: str, source: str) -> pd.DataFrame:
@@ -218,24 +230,41 @@ def _cloud(
     axes.scatter(x, shown, 5 if many else 16, zorder=0.9, **look, **series(number))
 
 
-def _line(axes: Axes, x: "pd.Series[float]", y: "pd.Series[float]", number: int) -> None:
+def _line(
+    axes: Axes, x: "pd.Series[float]", y: "pd.Series[float]", number: int, codes: pd.DataFrame
+) -> None:
     (slope, intercept), n = np.polyfit(x, y, 1), len(x)
     spread = np.sqrt(((y - intercept - slope * x) ** 2).sum() / (n - 2))
-    along = np.linspace(x.min(), x.max(), 60)
+    along = np.linspace(x.min(), x.max(), 30)
     along = along[np.abs(intercept + slope * along) <= _END]
     leverage = 1 / n + (along - x.mean()) ** 2 / ((x - x.mean()) ** 2).sum()
     line, half = intercept + slope * along, stdtrit(n - 2, 0.975) * spread * np.sqrt(leverage)
+    if clusters := repeated_among(codes, x.index):
+        columns = np.column_stack([np.ones(n), x, y, x * x, x * y])
+        half = np.array(
+            [_reach(jackknifed(columns, partial(_height, at), clusters)) for at in along]
+        )
     colour = series(number)["color"]
     ends = np.clip([line - half, line + half], -_END, _END)
     axes.fill_between(along, *ends, color=colour, alpha=0.18, linewidth=0)
     axes.plot(along, line, color=colour, linestyle="-" if number == 0 else "--")
 
 
+def _height(at: float, sums: Array) -> Array:
+    """Return the least-squares line's value at one x, from sums of 1, x, y, x² and xy."""
+    _, x, y, xx, xy = (sums / sums[:, :1]).T
+    return np.asarray(y + (at - x) * (xy - x * y) / np.maximum(xx - x * x, 1e-9))
+
+
+def _reach(height: Evidence) -> float:
+    return float(height.t_test()["ci_high"] - height.estimate.item())
+
+
 def _product(rows: pd.DataFrame) -> str:
     if rows.empty:
         return ""
     linear, bounded = (_signed(rows[name].iloc[0]) for name in ("estimate", "bounded_estimate"))
-    return f"P × C {linear}, logit {bounded}" + " *" * bool(rows["is_supported"].eq(True).any())
+    return f"P × C {linear}, logit {bounded}" + " *" * bool(rows["is_starred"].any())
 
 
 def _signed(value: float | None) -> str:

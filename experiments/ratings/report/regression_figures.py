@@ -74,7 +74,7 @@ def variance(view: View) -> Drawing:
         for key, (title, _) in _GAINS.items()
     )
     after = estimated(rows).assign(series="With")
-    before = after.assign(r2=after["compared_r2"], ci_low=None, ci_high=None, is_supported=False)
+    before = after.assign(r2=after["compared_r2"], ci_low=None, ci_high=None, is_starred=False)
     both = pd.concat([before.assign(series="Without"), after], ignore_index=True)
     caption = (
         "R² without and with what each panel names, on the same items, the latter with its 95% "

@@ -7,6 +7,7 @@ from typing import ClassVar
 import pandas as pd
 
 from experiments.ratings.report import agreement, claims, rating_figures, regression_figures
+from reporting.claims import SQL_IS_STARRED
 from reporting.regressions import means
 from reporting.results import Results
 from reporting.section import ReportSection
@@ -17,6 +18,10 @@ from reporting.wording import FACTORS, PSYCHOLOGICAL, RULE
 _MAIN_WORDING = """
     study = %s and (study, wording) in (select study, wording from marts.wordings where is_main)
 """
+_REPORTED = f"""
+    {_MAIN_WORDING}
+    and (study, rater, measure) in (select study, rater, measure from marts.rater_measures)
+"""
 
 _UNHEALTHY = """
     case
@@ -25,8 +30,8 @@ _UNHEALTHY = """
         else 'unhealthy ratings'
     end
 """
-_STAR = "case when is_supported then '*' else '' end"
-_STARS = "* significant after adjustment, and in every check"
+_STAR = f"case when {SQL_IS_STARRED} then '*' else '' end"
+_STARS = "* a supported claim"
 
 _RATINGS = """
     select
@@ -60,8 +65,7 @@ _INTERACTION = f"""
             rank() over (partition by dataset order by generic_type = 'feature' desc,
                 generic_type = 'all' desc) as preference
         from report.regression_terms
-        where {_MAIN_WORDING} and analysis = 'interaction' and predictors_from = 'own'
-            and measure != 'p_acceptability'
+        where {_REPORTED} and analysis = 'interaction' and predictors_from = 'own'
     )
     select
         dataset, rater, measure, condition, generic_type as items, n,
@@ -84,7 +88,7 @@ _VARIANCE = f"""
         n, round(compared_r2::numeric, 2) as "R² before", round(r2::numeric, 2) as after,
         round(r2_change::numeric, 2) || {_STAR} as gain, {_UNHEALTHY} as note
     from report.regression_fits
-    where {_MAIN_WORDING} and analysis in ('psychological', 'all_factors') and status = 'ok'
+    where {_REPORTED} and analysis in ('psychological', 'all_factors') and status = 'ok'
     order by dataset, rater, measure, condition, generic_type, analysis desc
 """
 
@@ -95,7 +99,7 @@ _LEFT_OUT = f"""
         n, n_left_out as "left out",
         regexp_replace(left_out, ' [(][^“]*?“.*?”[)]', '', 'g') as why  -- without the examples
     from report.regression_fits
-    where {_MAIN_WORDING} and analysis in ('interaction', 'psychological', 'all_factors')
+    where {_REPORTED} and analysis in ('interaction', 'psychological', 'all_factors')
         and predictors_from = 'own' and status = 'ok' and n_left_out > 0
     group by dataset, rater, measure, condition, generic_type, n, n_left_out, left_out
     order by dataset, rater, measure, condition, generic_type, n desc
@@ -106,10 +110,10 @@ _SPEAKER = f"""
         dataset, rater, measure, condition, n, round(estimate::numeric, 2) as "λ",
         round(held_out_r2::numeric, 2) as "R²", round(rule_held_out_r2::numeric, 2) as "rule's R²",
         round(difference_low::numeric, 2) || ' to ' || round(difference_high::numeric, 2)
-            as difference,
+            || {_STAR} as difference,
         coalesce(nullif(status, 'ok'), case when health != '' then 'unhealthy ratings' end) as note
     from report.speaker_fits
-    where {_MAIN_WORDING}
+    where {_REPORTED}
     order by dataset, rater, measure, condition
 """
 
@@ -120,7 +124,7 @@ def _health_query(*, only_at_an_end: bool) -> str:
             dataset, rater, measure, condition, problems,
             string_agg(question, ', ' order by question) as questions
         from marts.rater_health
-        where {_MAIN_WORDING} and generic_type = 'all' and problems is not null
+        where {_REPORTED} and generic_type = 'all' and problems is not null
             and (problem_codes::text[] <@ array['ceiling', 'floor']) = {only_at_an_end}
         group by dataset, rater, measure, condition, problems
         order by dataset, rater, measure, condition, problems
@@ -128,7 +132,7 @@ def _health_query(*, only_at_an_end: bool) -> str:
 
 
 def _fits(*analyses: str, source: str = "own") -> Callable[[View], pd.DataFrame]:
-    """Return the rows of these regressions on either measure, which is chosen per condition."""
+    """Return the rows of these regressions on either measure."""
     return rows_of("regression_fits", analysis=list(analyses), predictors_from=source)
 
 
@@ -210,7 +214,7 @@ class RatingsReport(ReportSection):
         "Adding characteristicness and strikingness, then factuality and overreach; "
         f"{_STARS}": _VARIANCE,
         "Items that those regressions leave out": _LEFT_OUT,
-        "The speaker model against the rule, on held-out properties": _SPEAKER,
+        f"The speaker model against the rule, on held-out properties; {_STARS}": _SPEAKER,
         "Caution: findings that rest on these ratings say little": _health_query(
             only_at_an_end=False
         ),
@@ -239,8 +243,22 @@ class RatingsReport(ReportSection):
                 "A product counts only if an ordered logit of the ratings, which allows for the "
                 "ends of the scale, also finds it."
             )
-        if len(results.table("correlations", analysis="human_agreement", status="ok")):
-            yield "Agreement with people is Pearson's r over items, with a bootstrap interval."
+        if terms["lowest_reliability"].notna().any() and terms["claim"].notna().any():
+            yield (
+                "A predictor counts only if it stays significant when the other predictors are "
+                "corrected for a reliability of .80."
+            )
+        pairs = results.table("correlations", analysis="human_agreement", status="ok")
+        if len(pairs):
+            yield "Agreement with people is Pearson's r over items."
+        if pairs["clustered_by"].isna().any():
+            yield "Its interval spans the bootstrap's and Fisher's."
+        if clusters := {*terms["clustered_by"].dropna(), *pairs["clustered_by"].dropna()}:
+            shared = " or ".join(n for n in ("kind", "property") if n in " ".join(clusters))
+            yield (
+                f"Where items shared a {shared}, the errors of regressions and correlations came "
+                f"from a jackknife that left out each {shared} in turn."
+            )
 
     def citations(self, results: Results) -> list[str]:
         """Cite the generics paper only if one of its questions was rated."""

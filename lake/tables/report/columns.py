@@ -95,6 +95,23 @@ def verdict() -> Columns:
     ]
 
 
+def clustered_by() -> Column[Any]:
+    """Return the column that says which of the items' repeats a result's tests allow for."""
+    comment = "kind, property, or both, if they repeat among its items and so are its sample."
+    return optional("clustered_by", Text, comment)
+
+
+def paper_p_value() -> Column[Any]:
+    """Return the column of the classical p-value, which the papers report."""
+    comment = "The papers' classical p-value, which takes items as independent. Do not rely on it."
+    return optional("paper_p_value", Double, comment)
+
+
+def paper_std_error() -> Column[Any]:
+    """Return the column of the classical standard error, which the papers report."""
+    return optional("paper_std_error", Double, "The classical standard error behind paper_p_value.")
+
+
 def predictors_from() -> Column[Any]:
     """Return the key column that says whose ratings are a regression's predictors."""
     return key(

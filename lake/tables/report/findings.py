@@ -3,7 +3,16 @@
 from sqlalchemy import Boolean, Double, Integer, Text
 
 from lake.tables.base import key, optional, required
-from lake.tables.report.columns import Columns, bounds, grain, health, left_out, report_table
+from lake.tables.report.columns import (
+    Columns,
+    bounds,
+    grain,
+    health,
+    left_out,
+    p_values,
+    report_table,
+    verdict,
+)
 
 
 def _finding_keys() -> Columns:
@@ -22,7 +31,7 @@ replications = report_table(
     optional("estimate", Double, "The finding's statistic."),
     *bounds("The lower end of its 95% jackknife interval."),
     optional("human_estimate", Double, "People's estimate."),
-    optional("verdict", Text, "replicates, reverses, absent or inconclusive."),
+    optional("verdict", Text, "replicates, weaker, reverses, absent or inconclusive."),
     health(),
     required("n", Integer, "The participants, or a model's units of items."),
     required("is_main", Boolean, "Whether the scorecard shows this measure of the rater."),
@@ -30,6 +39,11 @@ replications = report_table(
     *bounds("The lower end of its interval.", "fresh_ci"),
     optional("fresh_verdict", Text, "The verdict under fresh names. NULL if none were asked."),
     optional("fresh_health", Text, "What is wrong with the ratings under fresh names."),
+    optional("p_value", Double, "The estimate's two-sided p-value, from the same jackknife."),
+    optional("p_adjusted", Double, "That, adjusted over the models by Benjamini and Hochberg."),
+    optional("claim", Text, "Its row in report.claims, if it is on the rater's measure."),
+    optional("fresh_p_adjusted", Double, "The adjusted p-value under fresh names."),
+    optional("fresh_claim", Text, "The row in report.claims of the result under fresh names."),
 )
 
 finding_points = report_table(
@@ -61,4 +75,6 @@ speaker_fits = report_table(
     optional("r2_difference", Double, "The speaker model's held-out share minus the rule's."),
     *bounds("The lower end of its 95% interval.", "difference"),
     *left_out(),
+    *p_values("The two-sided p-value of r2_difference"),
+    *verdict(),
 )

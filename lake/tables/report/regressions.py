@@ -8,14 +8,18 @@ from lake.tables.base import key, optional, required
 from lake.tables.report.columns import (
     Columns,
     bounds,
+    clustered_by,
     grain,
     interval,
     items_counted,
     left_out,
     p_values,
+    paper_p_value,
+    paper_std_error,
     predictors_from,
     report_table,
     sign_holds,
+    verdict,
 )
 
 
@@ -32,14 +36,10 @@ def _checks() -> Columns:
         optional(
             "lowest_reliability",
             Double,
-            "If the other predictors that lack replicates are less reliable than this, their error "
-            "could explain it. From 0.3 to 1.",
+            "If the other predictors, or what their wordings share, are less reliable than this, "
+            "their error could explain it. From 0.3 to 1. Over 0.8, it is not supported.",
         ),
-        optional(
-            "is_supported",
-            Boolean,
-            "Whether it is significant, after any adjustment, and its checks agree.",
-        ),
+        *verdict(),
     ]
 
 
@@ -76,9 +76,12 @@ regression_terms = report_table(
     optional("corrected_estimate", Double, "The weight, corrected for the reliabilities known."),
     *_checks(),
     _usable(),
-    optional("df", Double, "For a formula, the degrees of freedom of its t test."),
+    optional("df", Double, "The degrees of freedom of its t test."),
     *bounds("The lower end of the weight's 95% interval. NULL in interaction_ordinal."),
     *left_out(),
+    clustered_by(),
+    paper_std_error(),
+    paper_p_value(),
 )
 
 
@@ -104,6 +107,9 @@ regression_fits = report_table(
     *_checks(),
     _usable(),
     *left_out(),
+    clustered_by(),
+    optional("paper_f", Double, "The classical F statistic behind paper_p_value."),
+    paper_p_value(),
 )
 
 
@@ -123,4 +129,5 @@ pooled_tests = report_table(
     *bounds("The lower end of its 95% interval."),
     optional("p_value", Double, "The p-value of the test that the mean weights are zero."),
     *(column for column in _checks() if not column.name.endswith("_adjusted")),
+    clustered_by(),
 )

@@ -27,6 +27,7 @@ raters as (
 pairs as (
     select
         {{ grain('raters') }},
+        raters.item_number,
         raters.analysis,
         'human' as predictors_from,
         raters.question as y_question,

@@ -5,6 +5,7 @@ with ratings as (
 sources as (
     select
         {{ grain() }},
+        item_number,
         rater_group,
         acceptability,
         unnest(array['own', 'human', 'group', 'others']) as predictors_from,

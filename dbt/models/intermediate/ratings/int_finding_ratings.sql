@@ -3,6 +3,7 @@ select
     judgments.sentence,
     judgments.rater,
     judgments.question,
+    used.wording,
     judgments.conditions,
     judgments.valid_mass,
     items.item_number as item,
@@ -11,7 +12,7 @@ select
 from {{ ref('judgments') }} as judgments
 inner join {{ ref('items') }} as items using (dataset, sentence)  -- noqa: ST07
 left join {{ ref('wordings') }} as used
-    on used.is_main and judgments.question = used.question
-where
-    judgments.rater = 'human'
-    or (judgments.prompt_id is not null and judgments.wording = used.asked_wording)
+    on
+        judgments.rater != 'human'
+        and (judgments.question, judgments.wording) = (used.question, used.asked_wording)
+where judgments.rater = 'human' or (judgments.prompt_id is not null and used.wording is not null)

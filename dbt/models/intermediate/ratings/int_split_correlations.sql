@@ -14,6 +14,7 @@ analyses as (
 pairs as (
     select
         {{ grain('ratings') }},
+        ratings.item_number,
         analyses.analysis,
         'own' as predictors_from,
         'prevalence' as x_question,

@@ -8,6 +8,7 @@ with ratings as (
 pairs as (
     select
         {{ grain('y') }},
+        y.item_number,
         'own' as predictors_from,
         y.question as y_question,
         x.question as x_question,

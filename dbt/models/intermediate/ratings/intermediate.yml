@@ -13,6 +13,12 @@ models:
     description: Correlations with prevalence, where models agree on it and where they do not.
   - name: int_cue_correlations
     description: Correlations and slopes among items of high and of low cue validity.
+  - name: int_item_clusters
+    description: Each item's kind and property, where those repeat among the items of a type.
+  - name: int_model_scores
+    description: The models' ratings, with their z-scores on each question.
+  - name: int_model_pair_clusters
+    description: The moments of int_model_pairs, with kinds or properties as the sample.
   - name: int_model_pairs
     description: Each pair of models' correlation on a question, with the moments of its interval.
   - name: int_noise_raters

@@ -21,6 +21,7 @@ pairs as (
     select
         scores.dataset,
         scores.rater,
+        scores.item_number,
         scores.generic_type,
         conditions.condition,
         {{ main_wording() }} as wording,

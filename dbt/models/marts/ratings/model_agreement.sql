@@ -1,14 +1,34 @@
-with pairs as (
+-- The variance of Fisher's z, times n, where kinds or properties are the sample.
+with clustered as (
     select
-        *,
-        -- Half the interval of Fisher's z, from the larger of the normal and the robust error.
+        {{ grain('own') }},
+        own.question,
+        own.other_rater,
+        min(clusters.df) as df,
+        max({{ z_spread('own.r', 'clusters') }})
+        + (count(*) - 1) * greatest(min({{ z_spread('own.r', 'clusters') }} - {{ z_spread('own.r', 'own') }}), 0)
+            as spread
+    from {{ ref('int_model_pairs') }} as own
+    inner join {{ ref('int_model_pair_clusters') }} as clusters
+        on {{ same_grain('own', 'clusters', ['question', 'other_rater']) }}
+    where abs(own.r) < 1 - 1e-9
+    group by {{ grain('own') }}, own.question, own.other_rater
+),
+
+pairs as (
+    select
+        own.*,
+        -- Half the interval of Fisher's z, from the largest of its errors.
         case
-            when n > 3 and abs(r) < 1 - 1e-9
-                then (1.96 + 2.4 / (n - 3)) / sqrt(n - 3) * sqrt(
-                    greatest(1, (products - r * mixed + r * r * squares / 4) / (1 - r * r) ^ 2)
+            when own.n > 3 and abs(own.r) < 1 - 1e-9
+                then greatest(
+                    (1.96 + 2.4 / (own.n - 3)) * sqrt(greatest(1, {{ z_spread('own.r', 'own') }}) / (own.n - 3)),
+                    (1.96 + 2.4 / clustered.df + 3.5 / clustered.df ^ 2)
+                    * sqrt(abs(clustered.spread) / own.n * (1 + 3 / clustered.df))
                 )
         end as reach
-    from {{ ref('int_model_pairs') }}
+    from {{ ref('int_model_pairs') }} as own
+    left join clustered on {{ same_grain('own', 'clustered', ['question', 'other_rater']) }}
 ),
 
 health as (

@@ -1,0 +1,83 @@
+"""The verdict on a finding in each rater, by the rule of claims.
+
+A model is expected to show people's effect, and half of that is the smallest that matters. If
+people show no clear effect, there is nothing for a model to replicate.
+"""
+
+from collections.abc import Sequence
+from math import nan
+
+import pandas as pd
+
+from analysis.cells import Row
+from analysis.significance.adjustment import benjamini_hochberg
+from analysis.significance.rule import Effect, decide
+from analysis.significance.wordings import presences, reversals
+
+_DIGITS = 10
+"""The decimal places beyond which a bound's difference from zero is rounding error."""
+_FAMILY = ["is_fresh", "is_main"]
+
+
+def add_verdicts(human: Row, models: Sequence[Row], given_effect: float | None) -> None:
+    """Give each row its `effect` for the rule, its `verdict`, and people's estimate.
+
+    `given_effect` stands in if people's ratings give none. P-values are adjusted over the models.
+    """
+    if human["status"] == "ok" or given_effect is None:
+        human["p_adjusted"] = human.get("p_value", nan)
+        human["effect"] = Effect(**_numbers(human), fault=_fault(human))
+        human["verdict"] = verdict(human["effect"])
+        clear = human["estimate"] if human["verdict"] == "replicates" else None
+    else:
+        human |= {"estimate": (clear := given_effect), "status": "ok"}
+    if models:
+        adjusted = benjamini_hochberg(pd.DataFrame(models), _FAMILY, "p_value")
+        for place, row in enumerate(models):
+            row["p_adjusted"] = adjusted.get(place, nan)
+            row["effect"] = beside_people(row, clear)
+            row["verdict"] = verdict(row["effect"])
+    for row in [human, *models]:
+        row["human_estimate"] = human.get("estimate")
+
+
+def beside_people(row: Row, people: float | None) -> Effect:
+    """Return a model's effect, given people's. That is None or zero if they show no clear one."""
+    if not people:
+        fault = _fault(row) or "people show no clear effect to compare it with"
+        return Effect(**_numbers(row), fault=fault)
+    row, smallest = {"reworded": []} | row, abs(people) / 2
+    return Effect(
+        **_numbers(row),
+        expect="positive" if people > 0 else "negative",
+        smallest=smallest,
+        fault=_fault(row),
+        doubts=list(reversals(row)),
+        doubts_of_absence=list(presences(row, smallest)),
+    )
+
+
+def verdict(effect: Effect) -> str:
+    """Return the rule's verdict in the scorecard's words.
+
+    An effect too small to matter is `weaker` if it is significant on people's side and no other
+    wording speaks against that.
+    """
+    decided = decide(effect).verdict
+    is_on_their_side = (effect.estimate > 0) == (effect.expect == "positive")
+    if decided == "absent" and effect.is_significant and is_on_their_side and not effect.doubts:
+        return "weaker"
+    return {"supported": "replicates", "contradicted": "reverses"}.get(decided, decided)
+
+
+def _numbers(row: Row) -> Row:
+    numbers = {name: round(row.get(name, nan), _DIGITS) for name in ("ci_low", "ci_high")}
+    return numbers | {name: row.get(name, nan) for name in ("estimate", "p_adjusted")}
+
+
+def _fault(row: Row) -> str | None:
+    if row.get("health"):
+        return f"the ratings are not usable ({row['health']})"
+    if row["status"] != "ok":
+        return str(row["status"])
+    return None if "ci_low" in row else "there are too few items or ratings for an interval"
