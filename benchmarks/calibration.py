@@ -53,7 +53,7 @@ def main(groups: list[str]) -> None:
         found = rates(group)
         for (claim, kind), rows in found.groupby(["claim", "kind"], sort=False):
             rate = dict(zip(rows["items"], rows["rate"], strict=True))
-            cells = (f"{rate[n]:.1%}" if n in rate else "no result" for n in SIZES)
+            cells = (f"{rate[n]:.1%}" if n in rate else "–" for n in SIZES)
             print(f"| {claim} | {kind} | {' | '.join(cells)} |", flush=True)
         failed += list(out_of_bounds(found)["claim"].unique())
     sys.exit(f"Out of bounds: {'; '.join(failed)}" if failed else 0)

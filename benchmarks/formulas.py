@@ -5,46 +5,17 @@ python -m benchmarks.formulas
 
 import sys
 import time
-from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from analysis.formulas.observations import Observations
 from analysis.formulas.results import fit_formulas
 from analysis.formulas.syntax import Formula, parse
+from benchmarks.designs import CONTEXTS, observed
 
 FORMULA = "y ~ context * domain + (1 + context * domain | participant) + (1 + context | item)"
 MOST_SECONDS = 120
-CONTEXTS = ["none", "exception"]
-
-
-def observed(
-    trials: pd.DataFrame, factors: Mapping[str, Sequence[str]], **scales: tuple[float, float]
-) -> Observations:
-    """Make observations from trials, and add people's means.
-
-    `trials` has an item, a rater or a participant, and a column for each factor and question. Its
-    other columns are the items' attributes.
-    """
-    rows = trials.rename(columns={"item": "sentence"}).assign(dataset="d", wording="main")
-    rows = rows.assign(rater=rows.get("rater", "human"), measure=rows.get("measure", "written"))
-    keys = ["dataset", "sentence", "rater", "measure", "wording", *factors]
-    people = ["participant"] * ("participant" in rows)
-    long = rows.melt([*keys, *people], list(scales), "question", "rating")
-    means = long.groupby([*keys, "question"], as_index=False, dropna=False)[["rating"]].mean()
-
-    def with_conditions(frame: pd.DataFrame) -> pd.DataFrame:
-        levels = frame[list(factors)].to_numpy(object).tolist()
-        conditions = [dict(zip(factors, row, strict=True)) for row in levels]
-        return frame.assign(conditions=pd.Series(conditions, frame.index, object))
-
-    others = [name for name in rows.columns if name not in [*keys, *people, *scales]]
-    cells = rows.drop_duplicates("sentence").melt(keys[:2], others, "attribute", "text_value")
-    cells["number_value"] = pd.to_numeric(cells["text_value"], errors="coerce")
-    answers = with_conditions(long.dropna(subset=people)) if people else pd.DataFrame()
-    return Observations(with_conditions(means), answers, cells, factors, scales, "main")
 
 
 def experiment(

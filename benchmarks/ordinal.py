@@ -18,7 +18,8 @@ import pandas as pd
 
 from analysis.formulas.results import fit_formulas
 from analysis.formulas.syntax import Formula, parse
-from benchmarks.formulas import CONTEXTS, experiment, observed
+from benchmarks.designs import CONTEXTS, observed
+from benchmarks.formulas import experiment
 
 MOST_TIME_RATIO, MOST_ERROR = 3, 0.01
 _CLMM = """

@@ -7,6 +7,7 @@ from math import prod
 from pathlib import Path
 
 from engine import registry
+from engine.formula_checks import check_formulas
 from engine.study.design import UNITS, Study
 from engine.study.finding_checks import check_finding, check_unit
 from ingest.conditions import Factor, conditions_of, spelled
@@ -36,9 +37,10 @@ DESCRIPTIONS = (
 
 
 def check_design(path: Path, study: Study, datasets: Mapping[str, Dataset]) -> None:
-    """Raise UserError if the study's columns, factors or findings do not fit its data sets."""
+    """Raise UserError if the study's columns, formulas or findings do not fit its data sets."""
     try:
         _check_names(study, datasets)
+        check_formulas(study, datasets)
         for name, dataset in datasets.items():
             _factor_sets(study, name, dataset)
             check_unit(study.file.dataset(name), dataset)

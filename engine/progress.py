@@ -1,7 +1,9 @@
 """Show progress and the time left: as a bar in a terminal, and as lines in a log."""
 
 import logging
+import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -42,3 +44,22 @@ def progress(
     with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
         row = bar.add_task(f"{name}: 0 of {prompts:,} {unit}", total=tokens)
         yield advance
+
+
+@contextmanager
+def heartbeat() -> Iterator[Callable[[str], None]]:
+    """Yield a function that names the step in hand. While the work is slow, that is logged."""
+    steps, is_done, started = deque[str](maxlen=1), threading.Event(), time.monotonic()
+
+    def report() -> None:
+        while not is_done.wait(_SECONDS_BETWEEN_LINES):
+            elapsed = timedelta(seconds=round(time.monotonic() - started))
+            for step in list(steps):
+                log.info("%s, %s so far", step, elapsed)
+
+    (thread := threading.Thread(target=report, daemon=True)).start()
+    try:
+        yield steps.append
+    finally:
+        is_done.set()
+        thread.join()

@@ -148,6 +148,11 @@ class Results:
         return schema.model_construct(**self.publication["settings"].get(name, {}))
 
     @property
+    def is_judged(self) -> bool:
+        """Whether the publishing run gave verdicts. One that stored no `hypotheses` key did not."""
+        return "hypotheses" in self.publication["settings"]
+
+    @property
     def wording(self) -> str:
         """The name of the study's main wording."""
         return str(self.table("wordings", is_main=True)["wording"].iloc[0])

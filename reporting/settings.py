@@ -5,15 +5,10 @@ checked again, a missing key has a default, and unknown keys are ignored. The ke
 manual says of them.
 """
 
+import re
 from typing import Any
 
 from pydantic import BaseModel
-
-_SCALES_OF_FITS = {
-    "gaussian": "linear, in points of the scale",
-    "binomial": "logistic, in log-odds",
-    "ordinal": "ordered logit, in log-odds",
-}
 
 
 class StoredDataset(BaseModel, frozen=True):
@@ -61,7 +56,7 @@ class StoredRegression(BaseModel, frozen=True):
 
     name: str
     formula: str = ""
-    family: str = "gaussian"
+    coding: str = "treatment"
     outcome: str = "acceptability"
     terms: list[str] = []
     compared_to: str | None = None
@@ -77,9 +72,19 @@ class StoredRegression(BaseModel, frozen=True):
         return self.text.partition("~")[0].strip("` ")
 
     @property
-    def family_in_words(self) -> str:
-        """The kind of fit, and the unit of its weights."""
-        return _SCALES_OF_FITS[self.family]
+    def names(self) -> list[str]:
+        """The words of `text`, among which are its variables."""
+        return [quoted or plain for quoted, plain in re.findall(r"`(.+?)`|([\w.]+)", self.text)]
+
+
+class StoredHypothesis(BaseModel, frozen=True):
+    """One of the study's [[hypotheses]]."""
+
+    name: str
+    regression: str
+    expect: str
+    text: str = ""
+    smallest: float | None = None
 
 
 class StoredFinding(BaseModel, frozen=True):
@@ -107,6 +112,7 @@ class StoredSettings(BaseModel, frozen=True):
     custom_questions: list[StoredQuestion] = []
     conditions: list[StoredFactor] = []
     regressions: list[StoredRegression] = []
+    hypotheses: list[StoredHypothesis] = []
     findings: list[StoredFinding] = []
     judge: str | None = None
     limit: int | None = None

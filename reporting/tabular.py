@@ -1,7 +1,9 @@
 """A LaTeX table before it is laid out, and text made safe for one."""
 
+import textwrap
 from typing import NamedTuple
 
+_HEADING_WIDTH = 12
 _ESCAPES = str.maketrans(
     {
         **{char: f"\\{char}" for char in "&%$#_{}"},
@@ -14,6 +16,12 @@ _ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         "×": r"$\times$",
         "−": "$-$",
+        "±": r"$\pm$",
+        "²": "$^2$",
+        "β": r"$\beta$",
+        "χ": r"$\chi$",
+        "Δ": r"$\Delta$",
+        "ρ": r"$\rho$",
         "λ": r"$\lambda$",
         "†": r"$^{\dagger}$",
     }
@@ -35,3 +43,9 @@ class Tabular(NamedTuple):
 def escape(text: object) -> str:
     """Return LaTeX that prints a text as it is, with spaces for unprintable characters."""
     return "".join(c if c.isprintable() else " " for c in str(text)).translate(_ESCAPES)
+
+
+def stacked(text: str) -> str:
+    """Return a column's heading in LaTeX, broken into short lines."""
+    lines = [escape(line) for line in textwrap.wrap(text, _HEADING_WIDTH, break_long_words=False)]
+    return "".join(lines) if len(lines) < 2 else r"\shortstack[r]{" + r"\\".join(lines) + "}"

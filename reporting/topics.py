@@ -148,6 +148,8 @@ class Topic(NamedTuple):
     figures: Sequence[ReportFigure] = ()
     is_headline: bool = False
     """Whether the terminal also shows its texts after a run."""
+    is_planned: bool = False
+    """Whether its claims were planned in the study file. Any others are marked as exploratory."""
 
     def paragraphs(self, dataset: View) -> list[tuple[Paragraph, str]]:
         """Return what its texts say of one data set, as `ReportText.paragraphs` gives it."""
@@ -161,8 +163,11 @@ class Topic(NamedTuple):
 def merged(topics: Iterable[Topic]) -> list[Topic]:
     """Join the topics that share a title, each in the place of the first."""
     found: dict[str, Topic] = {}
-    for title, texts, figures, is_headline in topics:
-        old = found.get(title, Topic(title))
-        is_shown = is_headline or old.is_headline
-        found[title] = Topic(title, [*old.texts, *texts], [*old.figures, *figures], is_shown)
+    for topic in topics:
+        old = found.get(topic.title, Topic(topic.title))
+        found[topic.title] = topic._replace(
+            texts=[*old.texts, *topic.texts],
+            figures=[*old.figures, *topic.figures],
+            is_headline=topic.is_headline or old.is_headline,
+        )
     return list(found.values())

@@ -65,6 +65,10 @@ class View:
         """The questions of this data set, in the report's order."""
         return questions_in_order(self.asked[True] | self.asked[False])
 
+    def raters_of(self, question: str) -> list[str]:
+        """Return the raters who were asked a question about this data set."""
+        return [rater for rater in self.results.raters if question in self.asked[rater == "human"]]
+
     @property
     def is_asked(self) -> bool:
         """Whether people, or models, were asked all of the view's questions."""
@@ -93,9 +97,10 @@ class View:
         """Keep the rows that are on the chosen measure of whoever the column `rater` names."""
         return rows[rows["measure"] == rows[rater].map(self.measures)]
 
-    def name(self, rater: str) -> str:
+    def name(self, rater: str, *, with_measure: bool = True) -> str:
         """Return a rater's heading, which says so if its expected ratings are shown."""
-        return rater_heading(rater, "expected" if self.measures.get(rater) == "expected" else "")
+        is_expected = with_measure and self.measures.get(rater) == "expected"
+        return rater_heading(rater, "expected" * is_expected)
 
     def in_condition(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Keep the rows of the view's condition and of its parts."""

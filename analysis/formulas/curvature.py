@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from analysis.formulas.design import Codes
 from analysis.formulas.grouping import Block
 from analysis.resampling.bootstrap import Array
+from analysis.resampling.clusters import Codes
 
 
 class Layout:

@@ -1,4 +1,4 @@
-"""Terms as columns of numbers, in treatment coding. patsy sees only generated names and codes."""
+"""Terms as columns of numbers, coded by patsy, which sees only generated names and codes."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -13,12 +13,11 @@ import patsy
 from numpy.typing import NDArray
 
 from analysis.formulas.observations import FormulaSample
-from analysis.formulas.syntax import Term, Variable
+from analysis.formulas.syntax import MOST_COLUMNS, Coding, Term, Variable
 from analysis.regression.least_squares import NEGLIGIBLE, NotEstimableError
 from analysis.resampling.bootstrap import Array
-from analysis.resampling.clusters import Codes as Codes
+from analysis.resampling.clusters import Codes
 
-MOST_COLUMNS = 128
 _ALIASED = 1e-7
 _FAR = 100
 """A variable whose mean is this many standard deviations from zero is centred for the fit."""
@@ -31,6 +30,7 @@ class Coded:
 
     values: NDArray[Any]
     levels: Sequence[str] = ()
+    coding: Coding = "treatment"
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class Columns:
     offsets: Mapping[Variable, float] = field(default_factory=dict)
     """What was subtracted from variables that lie far from zero, such as times since 1970."""
     unshift: Array | None = None
+    coded: Mapping[Variable, Coded] = field(default_factory=dict)
+    """The variables that the columns are made of, less their `offsets`."""
 
     @property
     def to_original_units(self) -> Array:
@@ -56,7 +58,7 @@ class Columns:
         at = np.flatnonzero(kept)
         names, terms = [self.names[i] for i in at], [self.terms[i] for i in at]
         unshift = self.to_original_units[np.ix_(at, at)]
-        return Columns(self.values[:, at], names, terms, self.offsets, unshift)
+        return Columns(self.values[:, at], names, terms, self.offsets, unshift, self.coded)
 
 
 def categories(sample: FormulaSample, name: str) -> Coded:
@@ -116,12 +118,18 @@ def shifted(coded: Mapping[Variable, Coded], by: Mapping[Variable, float]) -> di
     return {v: Coded(one.values - by[v]) if v in by else one for v, one in coded.items()}
 
 
-def columns(sample: FormulaSample, terms: Sequence[Term], *, may_shift: bool = True) -> Columns:
+def columns(
+    sample: FormulaSample,
+    terms: Sequence[Term],
+    *,
+    may_shift: bool = True,
+    coding: Coding = "treatment",
+) -> Columns:
     """Return the terms' columns. A variable is centred if it needs it and the model stays the same.
 
     With `may_shift` false none is, as for random effects that must stay uncorrelated.
     """
-    coded = {variable: code(sample, variable) for variable in dict.fromkeys(chain(*terms))}
+    coded = {v: replace(code(sample, v), coding=coding) for v in dict.fromkeys(chain(*terms))}
     plain, offsets = expand(coded, terms, len(sample.rows)), {}
     unshift: NDArray[Any] = np.eye(len(plain.names))
     for variable, one in coded.items() if may_shift else ():
@@ -158,7 +166,7 @@ def _change_per_unit(
 
 
 def expand(coded: Mapping[Variable, Coded], terms: Sequence[Term], n: int) -> Columns:
-    """Return the terms' columns for `n` rows, in treatment coding.
+    """Return the terms' columns for `n` rows.
 
     A variable with one level gives a column of zeros, so that its terms get a row each.
     """
@@ -176,9 +184,13 @@ def expand(coded: Mapping[Variable, Coded], terms: Sequence[Term], n: int) -> Co
             )
         else:
             data[f"v{index}"] = one.values.astype(float)
-    products = [
-        patsy.Term([patsy.LookupFactor(f"v{variables.index(v)}") for v in term]) for term in terms
-    ]
+    factors = {
+        variable: patsy.LookupFactor(name, force_categorical=True, contrast=_SumCoding())
+        if one.coding == "sum" and len(one.levels) > 1
+        else patsy.LookupFactor(name)
+        for (variable, one), name in zip(coded.items(), data, strict=True)
+    }
+    products = [patsy.Term([factors[variable] for variable in term]) for term in terms]
     matrix = patsy.dmatrix(
         patsy.ModelDesc([], products), data, NA_action=patsy.NAAction(NA_types=[])
     )
@@ -188,14 +200,23 @@ def expand(coded: Mapping[Variable, Coded], terms: Sequence[Term], n: int) -> Co
         variable = variables[int(found[1])]
         return f"{variable}[{coded[variable].levels[int(found[2])]}]" if found[2] else str(variable)
 
-    names = [re.sub(r"v(\d+)(?:\[(?:T\.)?(\d+)\])?", spelled, name) for name in info.column_names]
+    names = [
+        re.sub(r"v(\d+)(?:\[(?:[TS]\.)?(\d+)\])?", spelled, name) for name in info.column_names
+    ]
     order = [
         (at, term)
         for term, product in zip(terms, products, strict=True)
         for at in range(len(names))[info.term_slices[product]]
     ]
     values = np.asarray(matrix)[:, [at for at, _ in order]]
-    return Columns(values, [names[at] for at, _ in order], [term for _, term in order])
+    return Columns(values, [names[at] for at, _ in order], [term for _, term in order], coded=coded)
+
+
+class _SumCoding:
+    """R's contr.sum: a column for each level but the last, or for all where none is redundant."""
+
+    code_without_intercept = patsy.Sum().code_without_intercept
+    code_with_intercept = patsy.Treatment().code_with_intercept
 
 
 def gains(values: Array, groups: Codes | None = None) -> Codes:

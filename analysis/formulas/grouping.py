@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from analysis.formulas.design import (
-    Codes,
     Columns,
     categories,
     code,
@@ -20,8 +19,9 @@ from analysis.formulas.design import (
     spans,
 )
 from analysis.formulas.observations import UNITS, FormulaSample
-from analysis.formulas.syntax import RandomTerm, Term, Variable, spell
+from analysis.formulas.syntax import ADVICE, RandomTerm, Term, Variable, spell
 from analysis.resampling.bootstrap import Array
+from analysis.resampling.clusters import Codes
 
 _STRAY_ROWS = 0.05
 """Up to this share of the rows may repeat a cell before the cells count as having replicates."""
@@ -78,6 +78,16 @@ class Grouping:
     """Whether errors that are clustered by the one block's group stand in for its slopes."""
     problems: list[str] = field(default_factory=list)
 
+    @property
+    def text(self) -> str:
+        """The random terms in lme4's syntax."""
+        parts = []
+        for block in self.blocks:
+            terms = dict.fromkeys(block.columns.terms)
+            bar = "|" if block.correlated else "||"
+            parts.append(f"({'0 + ' * (() not in terms)}{spell(terms)} {bar} {block.group})")
+        return " + ".join(parts).replace("(kind)", "kind").replace("(property)", "property")
+
     def without(self, block: Block, dropped: Iterable[bool], reason: str) -> Block:
         """Return a block less its `dropped` columns, and record the reason for them."""
         kept = ~np.array(list(dropped), bool)
@@ -109,7 +119,7 @@ def supported(
         else:
             found.blocks.append(block)
     found.blocks.sort(key=lambda kept: [block is kept for block in blocks].index(True))
-    has_one_group = all(_same(block.codes, found.blocks[0].codes) for block in found.blocks)
+    has_one_group = all(is_same(block.codes, found.blocks[0].codes) for block in found.blocks)
     if is_linear and found.blocks and has_one_group:
         _cluster(found, sample)
     for index in reversed(range(len(found.blocks))):
@@ -118,7 +128,7 @@ def supported(
 
 
 def _block(found: Grouping, sample: FormulaSample, term: RandomTerm, x: Array) -> Block | None:
-    codes, group = _groups(sample, term.group), ":".join(term.group)
+    codes, group = groups_of(sample, term.group), ":".join(term.group)
     slopes = columns(sample, term.terms, may_shift=term.correlated)
     block = Block(group, codes, slopes, term.correlated)
     if block.levels == 1:
@@ -162,35 +172,62 @@ def _reduce(found: Grouping, sample: FormulaSample, index: int, is_linear: bool)
     if not block.columns.names and not others.size:
         block = replace(block, columns=columns(sample, [()]))
     if is_linear and width - len(block.columns.names) > 1:
-        found.problems.append(f"several slopes by {block.group} had to share one variance")
+        found.problems.append(
+            f"several slopes by {block.group} had to share one variance: {ADVICE}"
+        )
     if block.columns.names:
         found.blocks.insert(index, block)
 
 
 def lacking(sample: FormulaSample, fixed: Sequence[Term], grouping: Grouping) -> Iterator[str]:
-    """Yield a warning wherever repeated measures of an item or participant count as independent."""
-    for unit in (name for name in UNITS if name in sample.rows):
-        codes = _groups(sample, [unit])
+    """Yield a warning wherever repeated measures of an item or participant count as independent.
+
+    A formula that names a kind or property as a group must also give it the slopes of the items.
+    """
+    wanted = {unit: terms_within(sample, fixed, unit) for unit in UNITS if unit in sample.rows}
+    for name in sample.shared:
+        blocks = (b for b in grouping.blocks if is_same(b.codes, groups_of(sample, [name])))
+        wanted |= {block.group: wanted["item"] for block in blocks if block.group in sample.rows}
+    for unit, terms in wanted.items():
+        codes = groups_of(sample, [unit])
         if codes.max() == 0:
             yield f"there is only one {unit}"
             continue
-        if grouping.is_clustered and _is_within(codes, grouping.blocks[0].codes):
+        if grouping.is_clustered and is_nested(codes, grouping.blocks[0].codes):
             continue
-        ones = np.ones(len(codes))
-        varying = {
-            variable
-            for variable in {variable for term in fixed for variable in term}
-            if gains(np.column_stack([ones, _near_zero(sample, variable)]), codes)[1]
-        }
-        within = [(), *(tuple(v for v in term if v in varying) for term in fixed)]
-        given = {tuple(v for v in term if v.name != unit) for term in fixed if unit in _names(term)}
-        wanted = sorted(dict.fromkeys(term for term in within if term not in given), key=len)
-        missing = [term for term in wanted if _lacks(sample, unit, term, grouping.blocks)]
-        advice = f"write ({spell(wanted)} | {unit})"
+        missing = [term for term in terms if _lacks(sample, unit, term, grouping.blocks)]
         if () in missing:
-            yield f"repeated measures of one {unit} are taken as independent: {advice}"
+            yield f"repeated measures of one {unit} are taken as independent: {ADVICE}"
         elif missing:
-            yield f"no random slope of {spell(missing)} by {unit}: {advice}"
+            yield f"no random slope of {spell(missing)} by {unit}: {ADVICE}"
+
+
+def terms_within(sample: FormulaSample, fixed: Sequence[Term], unit: str) -> list[Term]:
+    """Return the intercept and the parts of the fixed terms that vary within a unit, by order.
+
+    Those that the fixed terms already have for each level of the unit are left out.
+    """
+    codes, ones = groups_of(sample, [unit]), np.ones(len(sample.rows))
+    varying = {
+        variable
+        for variable in {variable for term in fixed for variable in term}
+        if gains(np.column_stack([ones, _near_zero(sample, variable)]), codes)[1]
+    }
+    within = [(), *(tuple(v for v in term if v in varying) for term in fixed)]
+    given = {tuple(v for v in term if v.name != unit) for term in fixed if unit in _names(term)}
+    return sorted(dict.fromkeys(term for term in within if term not in given), key=len)
+
+
+def unmodelled(sample: FormulaSample, random: Sequence[RandomTerm], x: Array) -> list[str]:
+    """Name those of `sample.shared` that are neither a random term's group nor fixed effects."""
+    groups, found = [groups_of(sample, term.group) for term in random], []
+    for name in sample.shared:
+        codes = groups_of(sample, [name])
+        is_fixed = codes.max() < x.shape[1] and spans(x, np.eye(codes.max() + 1)[codes])
+        if not is_fixed and not any(is_same(codes, other) for other in groups):
+            found.append(name)
+            groups.append(codes)
+    return found
 
 
 def _near_zero(sample: FormulaSample, variable: Variable) -> Array:
@@ -200,24 +237,24 @@ def _near_zero(sample: FormulaSample, variable: Variable) -> Array:
 
 def _lacks(sample: FormulaSample, unit: str, term: Term, blocks: Sequence[Block]) -> bool:
     """Say whether the rows could support a random effect of `term` by `unit` that no block has."""
-    codes, margins = _groups(sample, [unit]), _margins(term)
-    crossed = columns(sample, margins)
+    codes, crossed = groups_of(sample, [unit]), columns(sample, margins(term))
     is_highest = np.array([one == term for one in crossed.terms])
     if not gains(crossed.values, codes)[is_highest].any():
         return False
     if not _has_replicates(crossed.values, codes):
         return False
-    for part in margins:  # (1 | item:a) stands for a slope of a
+    for part in margins(term):  # (1 | item:a) stands for a slope of a
         rest = tuple(variable for variable in term if variable not in part)
-        wanted = columns(sample, _margins(rest)) if part else crossed
-        given = _beside(blocks, _groups(sample, [unit, *_names(part)]))
+        wanted = columns(sample, margins(rest)) if part else crossed
+        given = _beside(blocks, groups_of(sample, [unit, *_names(part)]))
         lower = wanted.values[:, [one != rest for one in wanted.terms]]
         if given.size and spans(np.hstack([given, lower]), wanted.values):
             return False
     return True
 
 
-def _margins(term: Term) -> list[Term]:
+def margins(term: Term) -> list[Term]:
+    """Return every product of some of a term's variables, from the intercept to the term."""
     return [part for size in range(len(term) + 1) for part in combinations(term, size)]
 
 
@@ -229,7 +266,8 @@ def _all(block: Block) -> list[bool]:
     return [True] * len(block.columns.names)
 
 
-def _groups(sample: FormulaSample, names: Sequence[str]) -> Codes:
+def groups_of(sample: FormulaSample, names: Sequence[str]) -> Codes:
+    """Return each row's combination of these variables' levels."""
     codes = np.zeros(len(sample.rows), np.intp)
     for name in names:
         codes = _crossed(codes, categories(sample, name).values)
@@ -240,17 +278,19 @@ def _crossed(first: Codes, second: Codes) -> Codes:
     return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
 
-def _is_within(inner: Codes, outer: Codes) -> bool:
+def is_nested(inner: Codes, outer: Codes) -> bool:
+    """Say whether each inner group lies in one outer group."""
     return bool(_crossed(inner, outer).max() == inner.max())
 
 
-def _same(first: Codes, second: Codes) -> bool:
-    return bool(first.max() == second.max()) and _is_within(first, second)
+def is_same(first: Codes, second: Codes) -> bool:
+    """Say whether two groupings part the rows alike."""
+    return bool(first.max() == second.max()) and is_nested(first, second)
 
 
 def _beside(blocks: Iterable[Block], codes: Codes) -> Array:
     """Return the columns of every block that has these groups, under whatever name."""
-    same = [block.columns.values for block in blocks if _same(block.codes, codes)]
+    same = [block.columns.values for block in blocks if is_same(block.codes, codes)]
     return np.hstack([np.empty((len(codes), 0)), *same])
 
 

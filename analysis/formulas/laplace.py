@@ -13,10 +13,10 @@ from scipy.linalg import block_diag
 from scipy.special import expit, log_expit, logit
 
 from analysis.formulas.curvature import Curvature, Layout
-from analysis.formulas.design import Codes
 from analysis.formulas.fit import roots
 from analysis.formulas.grouping import Block
 from analysis.resampling.bootstrap import Array
+from analysis.resampling.clusters import Codes
 
 _MOST_NEWTON_STEPS = 200
 

@@ -1,6 +1,6 @@
 """A model's mean in each condition, on the outcome's scale."""
 
-from itertools import chain
+from itertools import product
 from math import prod
 
 import numpy as np
@@ -8,39 +8,31 @@ from scipy.special import expit, logit, roots_hermitenorm
 from scipy.stats import norm
 
 from analysis.cells import Row
-from analysis.formulas.design import Coded, Codes, categories, code, expand, is_categorical, shifted
+from analysis.formulas.design import categories
+from analysis.formulas.grid import ReferenceGrid
 from analysis.formulas.model import FittedFormula
 from analysis.resampling.bootstrap import Array
+from analysis.resampling.clusters import Codes
 
 MOST_CONDITIONS = 1000
 _NODES, _MASSES = roots_hermitenorm(61)
 
 
-def condition_means(model: FittedFormula) -> list[Row]:
+def condition_means(model: FittedFormula, grid: ReferenceGrid) -> list[Row]:
     """Return a row for each combination of categories and factors. Numbers are at their means."""
-    sample, n = model.sample, len(model.sample.rows)
-    variables = list(dict.fromkeys(chain(*model.terms)))
+    sample, n, variables = model.sample, len(model.sample.rows), model.columns.coded
     order = {name: place for place, name in enumerate(sample.factors)}
     crossed = {
         variable.name: categories(sample, variable.name)
         for variable in sorted(variables, key=lambda each: order.get(each.name, len(order)))
-        if is_categorical(sample, variable) or variable.name in sample.numeric_factors
+        if variables[variable].levels or variable.name in sample.numeric_factors
     }
-    shape = [len(one.levels) for one in crossed.values()]
-    if (size := prod(shape)) > MOST_CONDITIONS:
+    if (size := prod(len(one.levels) for one in crossed.values())) > MOST_CONDITIONS:
         return [{"condition": "", "n": n, "status": f"over {MOST_CONDITIONS} conditions"}]
-    grid = dict(zip(crossed, np.indices(shape).reshape(len(shape), size), strict=True))
-    coded = {}
-    for variable in variables:
-        if (name := variable.name) not in grid:
-            coded[variable] = Coded(np.full(size, code(sample, variable).values.mean()))
-        elif is_categorical(sample, variable):
-            coded[variable] = Coded(grid[name], crossed[name].levels)
-        else:
-            numbers = np.array(list(map(float, crossed[name].levels)))
-            coded[variable] = code(sample, variable, numbers[grid[name]])
-    coded = shifted(coded, model.columns.offsets)
-    weights, is_decided = model.basis.weights(expand(coded, model.terms, size).values)
+    each = product(*(one.levels for one in crossed.values()))
+    conditions = [dict(zip(crossed, levels, strict=True)) for levels in each]
+    points = (grid.points(condition.items()) for condition in conditions)
+    weights, is_decided = model.basis.weights(np.array([*map(grid.mean, points)]))
     cells = np.zeros(n, np.intp)
     for one in crossed.values():
         cells = cells * len(one.levels) + one.values
@@ -50,7 +42,7 @@ def condition_means(model: FittedFormula) -> list[Row]:
         found = _expected(model, model.categories, weights, _spread(model, cells, size))
     rows = []
     for at, (mean, count) in enumerate(zip(found, np.bincount(cells, minlength=size), strict=True)):
-        text = ", ".join(f"{name}={one.levels[grid[name][at]]}" for name, one in crossed.items())
+        text = ", ".join(f"{name}={level}" for name, level in conditions[at].items())
         known = {key: mean.get(key) for key in ("estimate", "std_error", "ci_low", "ci_high")}
         result = known | {"status": "ok"} if is_decided[at] else {"status": "no rows decide it"}
         rows.append({"condition": text, "n": int(count), **result})
@@ -59,9 +51,7 @@ def condition_means(model: FittedFormula) -> list[Row]:
 
 def _spread(model: FittedFormula, cells: Codes, size: int) -> Array:
     """Return the standard deviation of the random effects in each condition."""
-    variances = np.zeros(len(cells))
-    for block, covariance in zip(model.grouping.blocks, model.fit.random, strict=True):
-        variances += block.variances(covariance)
+    variances = model.random_variances
     counts = np.bincount(cells, minlength=size)
     means = np.bincount(cells, variances, size) / np.maximum(counts, 1)
     spread: Array = np.sqrt(np.maximum(np.where(counts > 0, means, variances.mean()), 0))

@@ -1,8 +1,11 @@
 """One formula fitted to one sample, by the method that its family and its rows call for."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -11,19 +14,43 @@ from scipy.special import logit
 from statsmodels.discrete.discrete_model import Logit
 from statsmodels.regression.linear_model import OLS
 
-from analysis.formulas import mixed, ordinal
-from analysis.formulas.clustered import clustered, is_too_sure
-from analysis.formulas.design import Basis, Codes, Columns, columns
-from analysis.formulas.fit import NO_RESIDUAL, UNCONVERGED, Fit
-from analysis.formulas.grouping import Block, Grouping, lacking, supported
+from analysis.formulas import maximal, mixed, ordinal
+from analysis.formulas.clustered import (
+    clustered,
+    is_too_sure,
+    shared_by_items,
+    shared_by_participants,
+)
+from analysis.formulas.design import Basis, Columns, columns
+from analysis.formulas.fit import NO_RESIDUAL, SINGULAR, UNCONVERGED, Fit
+from analysis.formulas.grouping import (
+    Block,
+    Grouping,
+    groups_of,
+    is_nested,
+    lacking,
+    supported,
+    unmodelled,
+)
 from analysis.formulas.observations import FormulaSample
-from analysis.formulas.syntax import Formula, Parsed, RandomTerm, Term
+from analysis.formulas.syntax import (
+    ADVICE,
+    FEWEST_GROUPS,
+    FEWEST_GROUPS_FOR_Z,
+    MOST_CATEGORIES,
+    MOST_VARIANCES,
+    Formula,
+    Parsed,
+    RandomTerm,
+    Term,
+)
 from analysis.regression.least_squares import NEGLIGIBLE, NotEstimableError
 from analysis.regression.ordinal import is_separated, wrong_sides
 from analysis.resampling.bootstrap import Array
+from analysis.resampling.clusters import Codes
 
-_MOST_CATEGORIES, _MOST_VARIANCES = 20, 60
-_LEAST_GROUPS, _LEAST_GROUPS_FOR_Z = 5, 20
+Method = Literal["linear", "linear on log-odds", "logistic", "ordered logit"]
+
 _WIDEST_LOG_ODDS = 5
 """The standard deviation of random effects past which most groups give one answer only."""
 
@@ -36,6 +63,11 @@ class FittedFormula:
     terms: Sequence[Term]
     columns: Columns
     basis: Basis
+    y: Array
+    """The ratings."""
+    scale: tuple[float, float]
+    """The question's lowest and highest answer."""
+    method: Method
     grouping: Grouping
     fit: Fit
     """The fit to the columns of `basis.x`."""
@@ -44,9 +76,32 @@ class FittedFormula:
 
     It is `fit`, unless that is a linear fit of log-odds: then it is one of the ratings themselves.
     """
-    categories: Array | None
-    """The answers of a logistic or ordinal fit, from the lowest."""
     problems: list[str]
+
+    @property
+    def categories(self) -> Array | None:
+        """The answers of a logistic or ordinal fit, from the lowest."""
+        return None if self.method.startswith("linear") else np.unique(self.y) + 0.0
+
+    @cached_property
+    def random_variances(self) -> Array:
+        """The variance that the random effects give each row."""
+        pairs = zip(self.grouping.blocks, self.fit.random, strict=True)
+        return sum((block.variances(matrix) for block, matrix in pairs), np.zeros(len(self.y)))
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation of one rating about its condition's mean, in the fit's unit."""
+        residual = np.pi**2 / 3 if self.fit.residual is None else self.fit.residual
+        return float(np.sqrt(residual + self.random_variances.mean()))
+
+    @property
+    def random_effects(self) -> str:
+        """The random terms that were fitted, and the groups by which errors are clustered."""
+        groups = [block.group for block in self.grouping.blocks if self.grouping.is_clustered]
+        groups += [extra.source for extra in self.fit.extra]
+        clusters = f"errors clustered by {' and by '.join(groups)}" * bool(groups)
+        return ", and ".join(filter(None, [self.grouping.text, clusters])) or "none"
 
 
 def estimate(formula: Formula, sample: FormulaSample, scale: tuple[float, float]) -> FittedFormula:
@@ -55,39 +110,122 @@ def estimate(formula: Formula, sample: FormulaSample, scale: tuple[float, float]
     y, n = sample.rows[parsed.outcome].to_numpy(float), len(sample.rows)
     if not parsed.fixed or (formula.family == "ordinal" and () not in parsed.fixed):
         raise NotEstimableError("the formula needs an intercept", n)
-    fixed = columns(sample, parsed.fixed)
+    fixed = columns(sample, parsed.fixed, coding=formula.coding)
     basis = Basis(fixed.values)
     if n < (needed := basis.x.shape[1] + 2):
         raise NotEstimableError(f"too few rows: needs {needed}", n)
     if np.ptp(y) < NEGLIGIBLE:
         raise NotEstimableError(f"constant ratings of {parsed.outcome}", n)
-    answers = _categories(formula, sample, y, scale)
-    grouping = supported(sample, parsed.random, basis.x, answers is None)
-    if sum(block.parameters for block in grouping.blocks) > _MOST_VARIANCES:
-        raise NotEstimableError(f"over {_MOST_VARIANCES} variances and correlations: use ||", n)
-    problems = [*lacking(sample, parsed.fixed, grouping), *grouping.problems]
-    try:
-        with warnings.catch_warnings(action="ignore"):  # each fit is checked in their place
-            if answers is not None:
-                predictors = fixed.values[:, basis.kept]
-                fit = of_means = _discrete(formula, y, predictors, basis.x, grouping)
-            else:
-                fit = of_means = _linear(y, basis.x, grouping)
-                if formula.family == "binomial":
-                    y = logit(y - scale[0])
-                    fit = _linear(y, basis.x, grouping)
-                problems = problems or _unequal(fit, y, fixed, basis, grouping)
-    except (ArithmeticError, RuntimeError, ValueError) as error:
-        raise NotEstimableError(f"the fit failed: {error}", n) from error
-    if not (np.isfinite(fit.estimates).all() and np.isfinite(fit.covariance).all()):
-        raise NotEstimableError(UNCONVERGED, n)
-    least = _LEAST_GROUPS if answers is None else _LEAST_GROUPS_FOR_Z
-    few = (block for block in grouping.blocks if block.levels < least)
-    problems += [f"too few levels of {b.group}: {b.levels}, and it needs {least}" for b in few]
-    problems += fit.problems + of_means.problems
-    return FittedFormula(
-        sample, parsed.fixed, fixed, basis, grouping, fit, of_means, answers, problems
-    )
+    task = _Task(sample, parsed.fixed, fixed, basis, y, scale, _method(formula, sample, y, scale))
+    if not formula.is_maximal:
+        return task.fitted(parsed.random)
+    *larger, smallest = maximal.structures(sample, parsed, is_linear=task.is_linear)
+    for random in larger:
+        with suppress(NotEstimableError):
+            if not task.grouped(random)[1] and set((fit := task.fitted(random)).problems) <= {
+                SINGULAR
+            }:
+                return fit
+    return task.fitted(smallest, may_cluster=True)
+
+
+@dataclass(frozen=True)
+class _Task:
+    """All of a fit but its random effects. The fields are those of `FittedFormula`."""
+
+    sample: FormulaSample
+    terms: Sequence[Term]
+    columns: Columns
+    basis: Basis
+    y: Array
+    scale: tuple[float, float]
+    method: Method
+
+    @property
+    def is_linear(self) -> bool:
+        return self.method.startswith("linear")
+
+    def grouped(self, random: Sequence[RandomTerm]) -> tuple[Grouping, list[str]]:
+        """Return the random effects that the rows support, and their problems."""
+        sample, x = self.sample, self.basis.x
+        shared = [] if self.is_linear else unmodelled(sample, random, x)
+        added = [term for name in shared for term in maximal.of_shared(sample, self.terms, name)]
+        grouping = supported(sample, [*random, *added], x, self.is_linear)
+        if sum(block.parameters for block in grouping.blocks) > MOST_VARIANCES:
+            too_many = f"over {MOST_VARIANCES} variances and correlations: {ADVICE}"
+            raise NotEstimableError(too_many, len(x))
+        return grouping, [*lacking(sample, self.terms, grouping), *grouping.problems]
+
+    def fitted(self, random: Sequence[RandomTerm], *, may_cluster: bool = False) -> FittedFormula:
+        """Fit these random terms. With `may_cluster`, a lone intercept's errors are clustered."""
+        (grouping, problems), y, x = self.grouped(random), self.y, self.basis.x
+        is_lone = [block.columns.terms for block in grouping.blocks] == [[()]]
+        grouping.is_clustered |= may_cluster and is_lone and self.is_linear and not problems
+        try:
+            with warnings.catch_warnings(action="ignore"):  # each fit is checked in their place
+                if not self.is_linear:
+                    predictors = self.columns.values[:, self.basis.kept]
+                    fit = of_means = self._with_few_kinds(
+                        _discrete(self.method, y, predictors, x, grouping), grouping
+                    )
+                else:
+                    fit = _linear(y, x, grouping)
+                    of_means = self._widened(fit, y, np.ones(len(y)), random, grouping)
+                    slopes = np.ones(len(y))
+                    if self.method == "linear on log-odds":
+                        shares = y - self.scale[0]
+                        y, slopes = logit(shares), 1 / (shares * (1 - shares))
+                        fit = _linear(y, x, grouping)
+                    problems = problems or _unequal(fit, y, self.columns, self.basis, grouping)
+                    is_same = self.method == "linear"
+                    fit = of_means if is_same else self._widened(fit, y, slopes, random, grouping)
+        except (ArithmeticError, RuntimeError, ValueError) as error:
+            raise NotEstimableError(f"the fit failed: {error}", len(y)) from error
+        if not (np.isfinite(fit.estimates).all() and np.isfinite(fit.covariance).all()):
+            raise NotEstimableError(UNCONVERGED, len(y))
+        problems += [*self._few_levels(grouping), *fit.problems, *of_means.problems]
+        return FittedFormula(
+            **vars(self), grouping=grouping, fit=fit, of_means=of_means, problems=problems
+        )
+
+    def _widened(
+        self, fit: Fit, y: Array, slopes: Array, random: Sequence[RandomTerm], grouping: Grouping
+    ) -> Fit:
+        """Add the variance of kinds, properties and participants that a linear fit leaves out.
+
+        `slopes` says how far each row of `y` moves with its rating.
+        """
+        sample, x, extra = self.sample, self.basis.x, []
+        items = groups_of(sample, ["item"])
+        for name in unmodelled(sample, random, x):
+            groups, residuals = groups_of(sample, [name]), y - x @ fit.estimates
+            for block in grouping.blocks:  # what other groups explain is in the fit's own errors
+                if block.group in sample.rows and not is_nested(block.codes, groups):
+                    means = np.bincount(block.codes, residuals) / np.bincount(block.codes)
+                    residuals = residuals - means[block.codes]
+            extra.append(shared_by_items(name.strip("()"), residuals, x, groups, items))
+        if sample.answers is not None:
+            weights = x * slopes[:, None] / len(x)
+            extra.append(shared_by_participants(sample.answers, weights, x @ (self.y @ x / len(x))))
+        return replace(fit, extra=extra)
+
+    def _with_few_kinds(self, fit: Fit, grouping: Grouping) -> Fit:
+        """Turn z tests into t tests if the items have too few kinds or properties for them."""
+        levels = [block.levels for block in grouping.blocks if block.group in self.sample.shared]
+        if min(levels, default=FEWEST_GROUPS_FOR_Z) >= FEWEST_GROUPS_FOR_Z:
+            return fit
+        return replace(fit, df=lambda weights: np.full(len(weights), min(levels) - 2.0))
+
+    def _few_levels(self, grouping: Grouping) -> Iterator[str]:
+        least, shared = FEWEST_GROUPS if self.is_linear else FEWEST_GROUPS_FOR_Z, self.sample.shared
+        levels = {
+            b.group: b.levels for b in grouping.blocks if not b.group.startswith(tuple(shared))
+        }
+        if self.sample.answers is not None:
+            levels["participant"] = self.sample.answers["participant"].nunique()
+        for group, count in levels.items():
+            if count < least:
+                yield f"too few levels of {group}: {count}, and it needs {least}"
 
 
 def _of_one(parsed: Parsed) -> Parsed:
@@ -104,26 +242,26 @@ def _of_one(parsed: Parsed) -> Parsed:
     return Parsed(parsed.outcome, kept(parsed.fixed), tuple(random))
 
 
-def _categories(
+def _method(
     formula: Formula, sample: FormulaSample, y: Array, scale: tuple[float, float]
-) -> Array | None:
-    """Return the distinct answers, or None for a linear fit of ratings or of their log-odds."""
+) -> Method:
+    """Choose how to fit these ratings in the formula's family, or raise `NotEstimableError`."""
     if formula.family == "gaussian":
-        return None
-    answers, (low, high), n = np.unique(y) + 0.0, scale, len(y)
+        return "linear"
+    answers, (low, high), n = np.unique(y), scale, len(y)
     if formula.family == "binomial":
         if len(answers) == 2 and np.allclose(answers, scale, rtol=0, atol=NEGLIGIBLE):
-            return answers
+            return "logistic"
         if not sample.are_means or high - low != 1:
             raise NotEstimableError("binomial needs a question with two answers", n)
         if answers[0] <= low or answers[-1] >= high:
             raise NotEstimableError("a probability of 0 or 1 has no log-odds: use gaussian", n)
-        return None
+        return "linear on log-odds"
     if sample.are_means and (answers != answers.round()).any():
         raise NotEstimableError("the ratings are means, not categories: use gaussian", n)
-    if len(answers) > _MOST_CATEGORIES:
-        raise NotEstimableError(f"over {_MOST_CATEGORIES} different answers: use gaussian", n)
-    return answers
+    if len(answers) > MOST_CATEGORIES:
+        raise NotEstimableError(f"over {MOST_CATEGORIES} different answers: use gaussian", n)
+    return "ordered logit"
 
 
 def _linear(y: Array, x: Array, grouping: Grouping) -> Fit:
@@ -154,17 +292,20 @@ def _unequal(fit: Fit, y: Array, fixed: Columns, basis: Basis, grouping: Groupin
         return []
     weights, is_decided = basis.weights(np.eye(len(fixed.names))[[t != () for t in fixed.terms]])
     if is_too_sure(fit, clustered(fit, y, basis.x, block.codes), weights[is_decided]):
-        return [f"effects vary by {block.group} more than an intercept allows: add their slopes"]
+        return [f"effects vary by {block.group} more than an intercept allows: {ADVICE}"]
     return []
 
 
-def _discrete(formula: Formula, y: Array, predictors: Array, x: Array, grouping: Grouping) -> Fit:
+def _discrete(method: Method, y: Array, predictors: Array, x: Array, grouping: Grouping) -> Fit:
     ranks, blocks = np.unique(y, return_inverse=True)[1], grouping.blocks
     if is_separated(ranks, predictors / np.abs(predictors).max(axis=0)):
         raise NotEstimableError("the predictors separate the ratings perfectly", len(y))
-    if formula.family == "ordinal":
+    if method == "ordered logit":
         _refuse_without_noise(ranks, x, blocks)  # the search would run for many minutes
         fit = ordinal.mixed(ranks, x, blocks) if blocks else ordinal.plain(ranks, x)
+    elif sum(block.parameters for block in blocks) > 1 and np.ptp(x[:, 0]) < NEGLIGIBLE:
+        _refuse_without_noise(ranks, x, blocks)
+        fit = ordinal.logistic(ranks, x, blocks)  # its exact gradient makes it many times faster
     elif blocks:
         try:
             fit = mixed.logistic(ranks.astype(float), x, blocks)

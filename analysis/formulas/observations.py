@@ -13,6 +13,7 @@ from analysis.formulas.syntax import Parsed
 from analysis.grain import ALL_MODELS
 from analysis.regression.least_squares import NotEstimableError
 from analysis.regression.left_out import left_out
+from analysis.resampling.clusters import repeated, with_kinds
 
 HUMAN, PEOPLE_AND_MODELS = "human", "(people and models)"
 UNITS = ("item", "participant")
@@ -51,10 +52,15 @@ class Observations:
     scales: Mapping[str, tuple[float, float]]
     """Every question's lowest and highest answer."""
     main_wording: str
-    health: Callable[[RaterKey, Sequence[str]], str | None] = _healthy
-    """The function that says what is wrong with a rater's ratings of some questions."""
+    health: Callable[[RaterKey, Mapping[str, pd.DataFrame]], str | None] = _healthy
+    """The function that says what is wrong with a rater's rows, which it gets by question."""
     items: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """The dataset and sentence of every item, even one that has no row in `judgments`."""
+    """Every item, even one with no row in `judgments`: dataset, sentence, subject and predicate."""
+
+    @cached_property
+    def kinds(self) -> dict[tuple[Any, ...], pd.DataFrame]:
+        """The items with their `kind` and `property`, by data set."""
+        return _grouped(with_kinds(self.items), "dataset")
 
     @cached_property
     def judged(self) -> dict[RaterKey, dict[Any, pd.DataFrame]]:
@@ -104,6 +110,10 @@ class FormulaSample:
     """Columns of numbers as they are spelled, where codes such as 1.1 and 1.10 are one number."""
     left_out: Row = field(default_factory=dict)
     """The count of the rows that lack a variable, and the reasons."""
+    shared: Sequence[str] = ()
+    """Those of "(kind)" and "(property)" that several items share. `codes` has each row's."""
+    answers: pd.DataFrame | None = None
+    """Where rows are people's means, their answers: participant, item, rating and `row`."""
 
 
 def places(study: Observations, formula: Parsed) -> Iterator[tuple[RaterKey, list[RaterKey]]]:
@@ -148,7 +158,9 @@ def sample(
     needed = list(dict.fromkeys([*shared, *names, *units]))
     lacking = {_lack(study, name): rows[name].isna().to_numpy() for name in needed}
     lost = left_out(rows["item"].to_numpy(), lacking)
-    rows = rows.dropna(subset=needed)[[*units, *names]].reset_index(drop=True)
+    rows = rows.dropna(subset=needed).reset_index(drop=True)
+    answers = _behind_means(study, place, formula.outcome, rows)
+    rows = rows[[*units, *names]]
     spelled = {name: _codes(study, place.dataset, name, rows) for name in names}
     if rows.empty:
         raise NotEstimableError("no row has every variable", 0)
@@ -162,7 +174,40 @@ def sample(
     numeric = frozenset(name for name, levels in study.factors.items() if _are_numbers(levels))
     are_means = not singly and (place.measure != "written" or raters[0].rater == HUMAN)
     codes = {name: found for name, found in spelled.items() if found is not None}
-    return FormulaSample(rows, numeric, are_means, list(study.factors), questions, codes, lost)
+    kinds, factors = _shared(study, place.dataset, rows["item"]), list(study.factors)
+    return FormulaSample(
+        rows, numeric, are_means, factors, questions, codes | kinds, lost, list(kinds), answers
+    )
+
+
+def _behind_means(
+    study: Observations, place: RaterKey, outcome: str, rows: pd.DataFrame
+) -> pd.DataFrame | None:
+    """Return the participants' answers whose means are among the rows, beside models' ratings."""
+    given = study.answered.get((place.dataset, outcome))
+    if place.rater != PEOPLE_AND_MODELS or given is None:
+        return None
+    answers = _wide(given, outcome, singly=True).dropna(subset=outcome)
+    keys = [name for name in answers if name not in ("participant", outcome)]
+    means = rows.loc[rows["rater"] == HUMAN, keys].astype(object)
+    at = pd.MultiIndex.from_frame(means).get_indexer(pd.MultiIndex.from_frame(answers[keys]))
+    matched = answers[at >= 0]
+    return matched[["participant", "item"]].assign(
+        rating=matched[outcome], row=means.index[at[at >= 0]]
+    )
+
+
+def _shared(
+    study: Observations, dataset: str, items: "pd.Series[Any]"
+) -> dict[str, pd.Categorical]:
+    """Return each row's kind and property, where the items of these rows share them."""
+    if (known := study.kinds.get((dataset,))) is None:
+        return {}
+    each = known.set_index("sentence").reindex(items.cat.categories)
+    return {
+        f"({name})": pd.Categorical(codes[items.cat.codes])
+        for name, codes in repeated(each).items()
+    }
 
 
 def _lack(study: Observations, name: str) -> str:

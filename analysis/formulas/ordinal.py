@@ -4,18 +4,19 @@ The first column of `x` is the intercept. The thresholds stand for it, so its es
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
 
 from analysis.formulas.curvature import cheapest_layout
-from analysis.formulas.design import Codes
 from analysis.formulas.fit import Fit, covariances, flaws
 from analysis.formulas.grouping import Block
 from analysis.formulas.laplace import OrdinalLaplace
 from analysis.regression.least_squares import NotEstimableError
 from analysis.regression.ordinal import ordered_logit
 from analysis.resampling.bootstrap import Array
+from analysis.resampling.clusters import Codes
 
 MOST_ROWS = 100_000
 _MOST_OPERATIONS = 5e10
@@ -39,15 +40,24 @@ def mixed(ranks: Codes, x: Array, blocks: Sequence[Block]) -> Fit:
     """
     n, layout = len(ranks), cheapest_layout(blocks)
     if n > MOST_ROWS:
-        raise NotEstimableError(f"ordinal random effects take at most {MOST_ROWS:,} rows", n)
+        raise NotEstimableError(f"this family's random effects take at most {MOST_ROWS:,} rows", n)
     if layout.operations > _MOST_OPERATIONS:
-        raise NotEstimableError("too many crossed random effects for ordinal: use gaussian", n)
+        raise NotEstimableError("too many crossed random effects for this family: use gaussian", n)
     loss = OrdinalLaplace(ranks, x[:, 1:], blocks, layout)
     at, inverse, converged = _minimise(loss)
     (estimates, change), theta = loss.estimates(at), at[loss.fixed :]
     covariance = change @ inverse[: loss.fixed, : loss.fixed] @ change.T
     random, problems = covariances(blocks, theta), flaws(blocks, theta, converged)
     return Fit(np.r_[0, estimates], np.pad(covariance, (1, 0)), random=random, problems=problems)
+
+
+def logistic(ranks: Codes, x: Array, blocks: Sequence[Block]) -> Fit:
+    """Fit two answers as an ordered logit, whose one threshold is minus the intercept."""
+    fit, width = mixed(ranks, x, blocks), x.shape[1]
+    change = np.eye(width, width + 1)
+    change[0, -1] = -1 / x[0, 0]
+    covariance = change @ fit.covariance @ change.T
+    return replace(fit, estimates=change @ fit.estimates, covariance=covariance)
 
 
 def _minimise(loss: OrdinalLaplace) -> tuple[Array, Array, bool]:

@@ -1,33 +1,46 @@
 """Every formula of a study, as the frames of the report tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from analysis.cells import Row
+from analysis.formulas.comparisons import Hypothesis
 from analysis.formulas.design import categories, is_categorical
+from analysis.formulas.effects import UNDECIDED, MarginalEffects
 from analysis.formulas.fit import SINGULAR
 from analysis.formulas.means import condition_means
 from analysis.formulas.model import FittedFormula, estimate
-from analysis.formulas.observations import Observations, RaterKey, places, sample
-from analysis.formulas.syntax import Formula, Term
+from analysis.formulas.observations import (
+    HUMAN,
+    PEOPLE_AND_MODELS,
+    Observations,
+    RaterKey,
+    places,
+    sample,
+)
+from analysis.formulas.syntax import Formula, Term, term_name
+from analysis.grain import ALL_MODELS
 from analysis.regression.least_squares import NotEstimableError
 
 Tables = dict[str, list[Row]]
 
 
 def fit_formulas(
-    formulas: Iterable[Formula], observations: Observations
+    formulas: Iterable[Formula], observations: Observations, announce: Callable[[str], object] = str
 ) -> dict[str, pd.DataFrame]:
-    """Return regression_terms, regression_fits, variance_components and condition_means.
+    """Return the formulas' tables of `report`, and their `hypotheses`, without verdicts.
 
     A table with no rows is left out, and a column in which no row has a value may be absent.
+    `announce` is told of each fit as it starts.
     """
     found: Tables = {}
     for formula in formulas:
-        for place, raters in places(observations, formula.parsed):
+        every = list(places(observations, formula.parsed))
+        for number, (place, raters) in enumerate(every, 1):
+            announce(f"Fitting {formula.name} for {place.rater} ({number} of {len(every)} fits)")
             for name, rows in _tables(formula, observations, place, raters).items():
                 found.setdefault(name, []).extend(rows)
     return {name: pd.DataFrame(rows) for name, rows in found.items() if rows}
@@ -38,7 +51,9 @@ def _tables(
 ) -> Tables:
     parsed = formula.parsed
     questions = [name for name in parsed.variables if name in study.scales]
-    problems = [text for rater in raters if (text := study.health(rater, questions))]
+    rated = {r: {q: study.judged[r][q] for q in questions if q in study.judged[r]} for r in raters}
+    problems = [text for rater, asked in rated.items() if (text := study.health(rater, asked))]
+    hypotheses = [each for each in formula.hypotheses if _is_about(each, place.rater)]
     lost: Row = {}
     try:
         rows = sample(study, parsed, place, raters)
@@ -46,25 +61,47 @@ def _tables(
         model = estimate(formula, rows, study.scales[parsed.outcome])
     except NotEstimableError as reason:
         fit, is_usable = reason.row, False
-        terms = [{"term": ":".join(map(str, term)) or "Intercept"} for term in parsed.fixed]
-        variances = [{"grouped_by": "", "term": "", "other_term": "", **fit}]
-        means = [{"condition": "", **fit}]
+        found: Tables = {
+            "regression_terms": [{"term": term_name(term)} for term in parsed.fixed],
+            "variance_components": [{"grouped_by": "", "term": "", "other_term": ""}],
+            "condition_means": [{"condition": ""}],
+            "effect_tests": [{"term": term_name(term)} for term in parsed.fixed if term],
+            "hypotheses": [{"hypothesis": h, "comparison": h.comparison} for h in hypotheses],
+        }
     else:
         problems += model.problems
         fit, is_usable = {"n": len(rows.rows), "status": "ok"}, set(problems) <= {SINGULAR}
+        fit |= {"fitted_as": model.method, "random_effects": model.random_effects}
         if formula.family == "gaussian":
-            y = rows.rows[parsed.outcome].to_numpy(float)
-            fit["r2"] = 1 - np.mean((y - model.basis.x @ model.fit.estimates) ** 2) / y.var()
-        terms, variances, means = term_rows(model), list(_variances(model)), condition_means(model)
-    health = "; ".join(dict.fromkeys(problems)) or None
-    key = place._asdict() | {"generic_type": "all", "analysis": formula.name, "health": health}
-    fit = key | {"predictors_from": "own"} | lost | fit
-    return {
-        "regression_terms": [fit | {"is_usable": is_usable} | row for row in terms],
-        "regression_fits": [fit] * (formula.family == "gaussian"),
-        "variance_components": [key | row for row in variances],
-        "condition_means": [key | {"is_usable": is_usable} | row for row in means],
+            residuals = model.y - model.basis.x @ model.fit.estimates
+            fit["r2"] = 1 - np.mean(residuals**2) / model.y.var()
+        effects = MarginalEffects(model)
+        found = {
+            "regression_terms": term_rows(model),
+            "variance_components": list(_variances(model)),
+            "condition_means": condition_means(model, effects.grid),
+            "effect_tests": list(effects.term_tests()),
+            "contrasts": list(effects.contrasts()),
+            "hypotheses": [{"hypothesis": h, **effects.compared(h.comparison)} for h in hypotheses],
+        }
+    shared = place._asdict() | lost | fit
+    shared |= {
+        "generic_type": "all",
+        "analysis": formula.name,
+        "predictors_from": "own",
+        "outcome": parsed.outcome,
+        "is_asked": any(parsed.outcome in asked for asked in rated.values()),
+        "health": "; ".join(dict.fromkeys(problems)) or None,
     }
+    tables = {n: [shared | {"is_usable": is_usable} | r for r in rows] for n, rows in found.items()}
+    return tables | {"regression_fits": [shared] * (formula.family == "gaussian")}
+
+
+def _is_about(hypothesis: Hypothesis, rater: str) -> bool:
+    """Say whether a hypothesis is tested for a rater. Of the two pools, it is for one."""
+    levels = hypothesis.comparison.levels
+    names_people = any(name == "rater" and level.casefold() == HUMAN for name, level in levels)
+    return rater != (ALL_MODELS if names_people else PEOPLE_AND_MODELS)
 
 
 def term_rows(model: FittedFormula) -> list[Row]:
@@ -86,7 +123,7 @@ def term_rows(model: FittedFormula) -> list[Row]:
         if cuts and not term:
             row.pop("p_value")
         undecided = {} if decided else {"status": _why_not(model, term), "is_usable": False}
-        rows.append({"term": name, **(undecided or row)})
+        rows.append({"term": name, "of_term": term_name(term), **(undecided or row)})
     return rows
 
 
@@ -96,7 +133,7 @@ def _why_not(model: FittedFormula, term: Term) -> str:
         if len(np.unique(coded.values)) == 1:
             what = "level" if is_categorical(model.sample, variable) else "value"
             return f"only one {what} of {variable.name}"
-    return "an empty cell, or collinear predictors"
+    return UNDECIDED
 
 
 def _variances(model: FittedFormula) -> Iterator[Row]:

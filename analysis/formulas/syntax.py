@@ -5,10 +5,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from analysis.formulas.comparisons import Hypothesis
+
 Family = Literal["gaussian", "binomial", "ordinal"]
+Coding = Literal["treatment", "sum"]
 
 TRANSFORMS = ("center", "factor", "log", "scale")
 MOST_CHARACTERS, MOST_DEPTH, MOST_TERMS, MOST_ORDER, MOST_RANDOM_TERMS = 1000, 10, 64, 6, 8
+MOST_COLUMNS, MOST_VARIANCES, MOST_CATEGORIES = 128, 60, 20
+"""The most coefficients, variances and correlations, and different answers in an ordinal fit."""
+FEWEST_GROUPS, FEWEST_GROUPS_FOR_Z = 5, 20
+"""The fewest levels of a random effect's group, in a linear fit and in any other."""
+ADVICE = 'set random = "maximal"'
+"""What mends a formula's random effects, whatever is wrong with them."""
 
 _NAME = r"[^\W\d][\w.]*"
 _TOKEN = re.compile(rf"`[^`]+`|{_NAME}|[0-9]+|\|\||\S")
@@ -63,6 +72,10 @@ class Formula:
     name: str
     parsed: Parsed
     family: Family = "gaussian"
+    is_maximal: bool = False
+    """Whether its random effects by item and participant are chosen from the design."""
+    coding: Coding = "treatment"
+    hypotheses: tuple[Hypothesis, ...] = ()
 
 
 def parse(text: str) -> Parsed:
@@ -80,6 +93,11 @@ def spell(terms: Iterable[Term]) -> str:
         return str(variable if plain else variable._replace(name=f"`{variable.name}`"))
 
     return " + ".join(":".join(map(word, term)) or "1" for term in terms)
+
+
+def term_name(term: Term) -> str:
+    """Return a term's name in the tables of results, such as "a:b"."""
+    return ":".join(map(str, term)) or "Intercept"
 
 
 _Terms = list[frozenset[Variable]]

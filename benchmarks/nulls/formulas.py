@@ -8,13 +8,15 @@ import pandas as pd
 from numpy.random import Generator
 
 from analysis.formulas.fit import SINGULAR
+from analysis.formulas.grid import ReferenceGrid
 from analysis.formulas.means import condition_means
 from analysis.formulas.model import estimate
 from analysis.formulas.observations import FormulaSample
 from analysis.formulas.results import term_rows
 from analysis.formulas.syntax import Formula, parse
 from analysis.resampling.bootstrap import Array
-from benchmarks.formulas import CONTEXTS, experiment
+from benchmarks.designs import CONTEXTS
+from benchmarks.formulas import experiment
 from benchmarks.nulls import CheckResult, Simulation
 from experiments.ratings.analyses.agreement import agreement_difference
 
@@ -50,7 +52,7 @@ def _outcomes(
         _, null, real = term_rows(model)
         yield CheckResult(f"A formula's term, {world}", "false positives", null["p_value"] < 0.05)
         yield CheckResult(f"A formula's term, {world}", "power", real["p_value"] < 0.05)
-        found = zip(condition_means(model), means, strict=True)
+        found = zip(condition_means(model, ReferenceGrid(model)), means, strict=True)
         covered = np.mean([row["ci_low"] <= mean <= row["ci_high"] for row, mean in found])
         yield CheckResult(f"A condition's mean, {world}", "coverage", float(covered))
 

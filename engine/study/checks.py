@@ -57,6 +57,14 @@ def _check_regressions(study: Study) -> None:
     rated = study.rated_questions()
     for formula in study.formulas():
         check_known(f"regression {formula.name}, outcome", [formula.parsed.outcome], rated)
+    names = [each.name for each in [*study.file.hypotheses, *study.file.findings]]
+    check_distinct("hypotheses", names if study.file.hypotheses else [])
+    formulas = [formula.name for formula in study.formulas()]
+    for hypothesis in study.file.hypotheses:
+        place = f"hypothesis {hypothesis.name}, regression"
+        check_known(place, [hypothesis.regression], (r.name for r in study.file.regressions))
+        if hypothesis.regression not in formulas:
+            raise ValueError(f"{place}: {hypothesis.regression} needs a `formula`, not `terms`")
     for each in study.term_regressions():
         check_known(f"regression {each.name}", [each.outcome, *variables(each.terms)], rated)
 

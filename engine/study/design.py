@@ -183,7 +183,8 @@ class Study:
 
     def formulas(self) -> list[Formula]:
         """Return the file's regressions that are written as a formula."""
-        return [formula for each in self.file.regressions if (formula := each.as_formula())]
+        formulas = (each.as_formula(self.file.hypotheses) for each in self.file.regressions)
+        return [formula for formula in formulas if formula]
 
     def _question_sections(self) -> list[QuestionSection]:
         return [*self.file.custom_questions, *self.added_questions]

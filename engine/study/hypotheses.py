@@ -1,8 +1,8 @@
 """The study file's [[hypotheses]]."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, FiniteFloat, model_validator
+from pydantic import Field, FiniteFloat, field_validator, model_validator
 
 from analysis.formulas.comparisons import Comparison, Difference, Hypothesis
 from engine.study.sections import FileSection, Name, Text
@@ -17,7 +17,7 @@ class HypothesisSection(FileSection):
     name: Name = Field(description="The `claim` column.")
     text: Text | None = Field(None, description="The prediction in words.")
     regression: Name = Field(description="The `name` of a regression that has a `formula`.")
-    contrast: Text | dict[Text, Annotated[list[_Level], Field(min_length=2, max_length=2)]] = Field(
+    contrast: Text | dict[Text, list[_Level]] = Field(
         description="A factor and two levels, for the first minus the second: "
         '`{ context = ["exception", "none"] }`. Two or three factors give a difference of such '
         "differences, and the name of a numeric predictor gives its slope."
@@ -36,6 +36,14 @@ class HypothesisSection(FileSection):
         description="The smallest effect that matters, in points, or in log-odds for the families "
         '`binomial` and `ordinal`. `expect = "none"` needs it.',
     )
+
+    @field_validator("contrast", mode="before")
+    @classmethod
+    def _a_name_or_pairs(cls, given: object) -> object:
+        pairs = given.values() if isinstance(given, dict) else [None]
+        if isinstance(given, str) or all(isinstance(two, list) and len(two) == 2 for two in pairs):
+            return given
+        raise ValueError('give each factor two levels, as in { context = ["exception", "none"] }')
 
     @model_validator(mode="after")
     def _testable(self) -> Self:

@@ -1,12 +1,13 @@
 """The study file's [[regressions]]."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from analysis.formulas.syntax import Family, Formula, parse
+from analysis.formulas.syntax import Coding, Family, Formula, parse
 from analysis.regression.specifications import ORDINAL, REGRESSIONS, Regression
+from engine.study.hypotheses import HypothesisSection
 from engine.study.sections import FileSection, Name, Text, check_known
 
 
@@ -35,6 +36,17 @@ class RegressionSection(FileSection):
         description="A formula's: `gaussian`, `binomial` or `ordinal`. The default is `gaussian`.",
     )
 
+    random: Literal["maximal"] | None = Field(
+        None,
+        description="`maximal` gives a formula [all the random effects](formulas.md#maximal-random-"
+        "effects) by item and participant that its design calls for, in place of any that it has.",
+    )
+    coding: Coding | None = Field(
+        None,
+        description="A formula's coefficients are in `treatment` coding, or with this in `sum` "
+        "coding. No test or contrast depends on it.",
+    )
+
     @field_validator("formula")
     @classmethod
     def _readable(cls, formula: str) -> str:
@@ -45,8 +57,9 @@ class RegressionSection(FileSection):
     def _terms_or_a_formula(self) -> Self:
         if bool(self.terms) == bool(self.formula):
             raise ValueError("give either `terms` or a `formula`")
-        if self.family and not self.formula:
-            raise ValueError("`family` needs a `formula`")
+        for key in ("family", "random", "coding"):
+            if getattr(self, key) and not self.formula:
+                raise ValueError(f"`{key}` needs a `formula`")
         if self.formula and self.compared_to:
             raise ValueError("`compared_to` goes with `terms`, not with a `formula`")
         if self.formula and self.outcome not in ("acceptability", parse(self.formula).outcome):
@@ -68,11 +81,16 @@ class RegressionSection(FileSection):
                 raise ValueError(f"terms: {':'.join(names)} needs {absent[0]} as a term too")
         return self
 
-    def as_formula(self) -> Formula | None:
-        """Return the regression as a parsed formula, or None if it lists `terms`."""
+    def as_formula(self, hypotheses: Sequence[HypothesisSection]) -> Formula | None:
+        """Return the regression, with those of the hypotheses that are about it, as a formula.
+
+        Returns None if it lists `terms`.
+        """
         if not self.formula:
             return None
-        return Formula(self.name, parse(self.formula), self.family or "gaussian")
+        own = tuple(each.as_hypothesis() for each in hypotheses if each.regression == self.name)
+        family, coding = self.family or "gaussian", self.coding or "treatment"
+        return Formula(self.name, parse(self.formula), family, bool(self.random), coding, own)
 
 
 def resolve_terms(sections: Sequence[RegressionSection]) -> list[Regression]:

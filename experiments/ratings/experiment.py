@@ -27,8 +27,9 @@ class RatingsExperiment(Experiment):
     def analyse(self, build: Build, study: Study) -> Frames:
         """Fit the paper's analyses, the study's regressions and its findings."""
         from experiments.ratings.marts.ratings import analyse_ratings
+        from experiments.ratings.marts.summaries import summaries
 
-        return analyse_ratings(build, study)
+        return analyse_ratings(build, study) | summaries(build, study)
 
     def compare(self, build: Build, results: Frames) -> Frames:
         """Set the study's results beside those that the generics paper published."""

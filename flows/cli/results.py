@@ -78,9 +78,13 @@ def export(
     kind: Annotated[
         ExportFormat, typer.Option("--format", help="How to write them.")
     ] = ExportFormat.csv,
+    everything: Annotated[
+        bool, typer.Option("--all", help="In LaTeX, also what the report's page does not show.")
+    ] = False,
 ) -> None:
-    """Write a study's tables as files: all of them, or in LaTeX those for a paper."""
+    """Write a study's tables as files: all of them, or in LaTeX those of its report."""
     from reporting.exports.files import export
 
-    for name in export(the_lake().engine, name_of(study), out, kind, registry.report_sections()):
+    engine, sections = the_lake().engine, registry.report_sections()
+    for name in export(engine, name_of(study), out, kind, sections, everything=everything):
         print(out / name)

@@ -19,12 +19,22 @@ from reporting.section import ReportSection
 
 
 def export(
-    engine: Engine, study: str, folder: Path, kind: str, sections: Sequence[ReportSection]
+    engine: Engine,
+    study: str,
+    folder: Path,
+    kind: str,
+    sections: Sequence[ReportSection],
+    *,
+    everything: bool = False,
 ) -> list[str]:
-    """Write a study's tables as "csv", "parquet" or "latex", and return the files' names."""
+    """Write a study's tables as "csv", "parquet" or "latex", and return the files' names.
+
+    LaTeX has what the page shows, or else `everything`. The other formats always have every table.
+    """
     with open_results(engine, study) as results:
-        files = latex_files(results, sections) if kind == "latex" else _tables(results, kind)
-        return write_files(folder, kind, files)
+        if kind == "latex":
+            return write_files(folder, kind, latex_files(results, sections, everything=everything))
+        return write_files(folder, kind, _tables(results, kind))
 
 
 def _tables(results: Results, kind: str) -> Iterator[tuple[str, bytes]]:

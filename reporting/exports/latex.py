@@ -1,31 +1,30 @@
 """Results as booktabs tables, with a row per rater as in the papers."""
 
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from lake.settings import file_name
 from reporting.claims import SQL_IS_STARRED
+from reporting.exports.latex_design import design_tables, sentences
 from reporting.findings import scorecard
-from reporting.regressions.formulas import TermCell, terms_of
 from reporting.results import Results, where
 from reporting.section import ReportSection
 from reporting.sentences import SUPPORTED
-from reporting.tabular import Tabular, escape
-from reporting.views import reasons, views_of
+from reporting.tabular import Tabular, escape, stacked
+from reporting.views import MOST_CONDITIONS, reasons, views_of
 from reporting.wording import FACTORS, rater_heading, spoken
 
 _SYMBOLS = dict(zip(["acceptability", *FACTORS], ["A", "P", "C", "Ch", "S", "F", "O"], strict=True))
 _WHOSE: dict[tuple[str, object], str] = {
     ("predictors_from", "others"): "the other models in the rater's group, without the rater"
 }
+_EXPECTED = {True: " (expected)", False: ""}
 _LOGIT = ", logit"
-_HEADING_WIDTH = 12
 _MOST_FLOATS = 12
 _NEEDS = "% Needs \\usepackage{booktabs}\n"
+_INPUT = r"\input{\ifx\CurrentFilePath\empty\else\CurrentFilePath/\fi %s}" + "\n"
 
 
 class TableRecipe(NamedTuple):
@@ -44,6 +43,8 @@ class TableRecipe(NamedTuple):
     one_for_each: list[str]
     rows: str = "true"
     """An SQL condition that picks from the source."""
+    on_page: str = "true"
+    """An SQL condition that picks those of `rows` that the page shows too."""
     is_tested: bool = False
     """Whether `value` is what the row's `claim` tests, and so has a star if that holds."""
     note: str = ""
@@ -59,45 +60,53 @@ class TableRecipe(NamedTuple):
     """What a value with a dagger rests on."""
 
 
-def latex_files(results: Results, sections: Sequence[ReportSection]) -> Iterator[tuple[str, bytes]]:
-    """Yield a named file for each table, and for each kind of table one that inputs them all."""
+def latex_files(
+    results: Results, sections: Sequence[ReportSection], *, everything: bool = False
+) -> Iterator[tuple[str, bytes]]:
+    """Yield a file for each kind of table that the page shows.
+
+    With `everything`, yield the tables of every analysis, measure, type of item and condition, each
+    in a file of its own, which its kind's file inputs.
+    """
     found: dict[str, Iterable[Tabular]] = {}
     for section in sections:
         for kind, recipe in section.declared("latex").items():
-            found[kind] = _by_rater(results, TableRecipe(**recipe))
+            found[kind] = _by_rater(results, TableRecipe(**recipe), everything)
         found |= section.latex_tables(results)
-    found |= {"formulas": _formulas(results), "scorecard": _scorecard(results)}
+    found |= design_tables(results) | {"scorecard": _scorecard(results)}
     for kind, tables in found.items():
-        inputs = []
+        texts: dict[str, str] = {}
         for place, table in enumerate(tables):
             name = "-".join([kind, *map(file_name, table.keys)]).replace("_", "-")
             name = name if len(name) < 200 else f"{name[:180]}-{place}"
-            name += f"-{place}" * (name in inputs or name == kind)
-            inputs.append(name)
-            yield f"{name}.tex", _tabular(table, name).encode()
-        if inputs:
-            yield f"{kind}.tex", "".join(_inputs(inputs)).encode()
+            name += f"-{place}" * (name in texts or name == kind)
+            texts[name] = _tabular(table, name)
+        if everything:
+            yield from ((f"{name}.tex", (_NEEDS + text).encode()) for name, text in texts.items())
+            texts = {name: _INPUT % name for name in texts}
+        if texts:
+            yield f"{kind}.tex", "".join(_in_pages(texts.values())).encode()
+    if text := sentences(results):
+        yield "claims.tex", text.encode()
 
 
-def _inputs(names: list[str]) -> Iterator[str]:
+def _in_pages(texts: Iterable[str]) -> Iterator[str]:
     yield _NEEDS
-    for number, name in enumerate(names, 1):
-        yield rf"\input{{\ifx\CurrentFilePath\empty\else\CurrentFilePath/\fi {name}}}" + "\n"
-        if number % _MOST_FLOATS == 0:
-            yield "\\clearpage\n"
+    for number, text in enumerate(texts, 1):
+        yield text + "\\clearpage\n" * (number % _MOST_FLOATS == 0)
 
 
-def _by_rater(results: Results, table: TableRecipe) -> Iterator[Tabular]:
-    keys = ["dataset", *table.one_for_each]
+def _by_rater(results: Results, table: TableRecipe, everything: bool) -> Iterator[Tabular]:
+    keys = ["dataset", *(key for key in table.one_for_each if everything or key != "measure")]
     rows = results.read(f"""
         select
             *, {table.rater} as name, {table.column} as heading, {table.value} as value,
             {SQL_IS_STARRED if table.is_tested else "null"} as starred,
             ({table.error})::float as error
         from report.{table.source}
-        where {table.rows} and study = %(study)s
+        where ({table.rows}) and ({everything} or {table.on_page}) and study = %(study)s
     """)
-    rows = rows.assign(rater=rows["name"])
+    rows = rows.assign(rater=rows["name"]) if everything else _as_on_page(results, rows)
     rows.loc[(rows["status"] == "ok") & rows["value"].isna(), "status"] = table.no_value
     rows = rows[~rows["dataset"].isin(results.apart)]
     rows = where(rows, wording=results.wording) if "wording" in rows else rows
@@ -110,18 +119,34 @@ def _by_rater(results: Results, table: TableRecipe) -> Iterator[Tabular]:
             continue
         said = (_WHOSE.get((k, v), v) for k, v in zip(keys, values, strict=True))
         which = "; ".join(f"{spoken(k)}: {v}" for k, v in zip(keys, said, strict=True))
-        for condition in results.fullest(some["condition"]):
+        for condition in results.fullest(some["condition"])[
+            : None if everything else MOST_CONDITIONS
+        ]:
             shown = where(some, condition=results.with_parts(condition))
             about = f"{which}; condition: {condition}" if condition else which
             names = [*map(str, values), *filter(None, [condition])]
             yield _one_table(results, table, shown, about)._replace(keys=names)
 
 
+def _as_on_page(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    """Keep each rater's measure, and all items or the first type. Name an expected measure."""
+    if "measure" in rows:
+        rows = rows[rows["measure"] == rows["rater"].map(results.measures)]
+        rows = rows.assign(name=rows["name"] + (rows["measure"] == "expected").map(_EXPECTED))
+    if "generic_type" in rows:
+        first = {view.dataset: view.by_type()[0].generic_type for view in views_of(results)}
+        rows = rows[
+            (rows["generic_type"] == "all") | (rows["generic_type"] == rows["dataset"].map(first))
+        ]
+    return rows.assign(rater=rows["name"])
+
+
 def _one_table(results: Results, table: TableRecipe, rows: pd.DataFrame, which: str) -> Tabular:
     places = {name: place for place, name in enumerate(table.order)}
     headings = sorted(set(rows["heading"]), key=lambda name: (places.get(name, 99), name))
     lines = []
-    for rater in dict.fromkeys([*results.raters, *sorted(rows["rater"])]):
+    in_order = (rater + remark for rater in results.raters for remark in _EXPECTED.values())
+    for rater in dict.fromkeys([*in_order, *sorted(rows["rater"])]):
         if by_heading := {
             row["heading"]: row for row in where(rows, rater=rater).to_dict("records")
         }:
@@ -140,12 +165,7 @@ def _one_table(results: Results, table: TableRecipe, rows: pd.DataFrame, which: 
 def _heading(name: str) -> str:
     term = name.removesuffix(_LOGIT)
     text = " × ".join(_SYMBOLS.get(part, spoken(part)) for part in term.split(":"))
-    return _stacked(text + name.removeprefix(term))
-
-
-def _stacked(text: str) -> str:
-    lines = [escape(line) for line in textwrap.wrap(text, _HEADING_WIDTH, break_long_words=False)]
-    return "".join(lines) if len(lines) < 2 else r"\shortstack[r]{" + r"\\".join(lines) + "}"
+    return stacked(text + name.removeprefix(term))
 
 
 def _notes(rows: pd.DataFrame, headings: list[str], table: TableRecipe) -> Iterator[str]:
@@ -187,19 +207,6 @@ def _spread(row: dict[Any, Any] | None, digits: int) -> str:
     return rf"{{\footnotesize $[{low:z.{digits}f}, {high:z.{digits}f}]$}}" if pd.notna(low) else ""
 
 
-def _formulas(results: Results) -> Iterator[Tabular]:
-    for formula, view in product(results.settings.formulas.values(), views_of(results)):
-        grids, notes = terms_of(view, formula)
-        which = f"{formula.name} (dataset: {view.dataset}): {formula.text}."
-        units = f"Estimates and standard errors; {formula.family_in_words}."
-        caption = escape(" ".join([which, units, *notes]))
-        for grid in grids:
-            lines = [[escape(term), *map(_with_error, cells)] for term, cells in grid.terms.items()]
-            lines.append(["Rows", *map(str, grid.sizes)])
-            header = ["", *map(_stacked, grid.raters)]
-            yield Tabular([view.dataset, formula.name], caption, header, lines)
-
-
 def _scorecard(results: Results) -> Iterator[Tabular]:
     if not (findings := scorecard.scored_findings(results)):
         return
@@ -216,18 +223,10 @@ def _scorecard(results: Results) -> Iterator[Tabular]:
     yield Tabular(["all"], caption, ["Finding", "Rater", "Effect", "Verdict"], lines, "llrl")
 
 
-def _with_error(cell: TermCell) -> str:
-    if cell == TermCell():
-        return "--"
-    marks = cell.marks.replace("†", r"\dagger")
-    raised, error = f"^{{{marks}}}" * bool(marks), f" (${cell.error}$)" * bool(cell.error)
-    return f"${cell.estimate}{raised}${error}"
-
-
 def _tabular(table: Tabular, name: str) -> str:
     _, caption, header, lines, columns = table
     head, *body = (" & ".join(cells) + r" \\" for cells in [header, *lines])
-    return _NEEDS + "\n".join(
+    return "\n".join(
         [
             r"\begin{table}[htbp]",
             r"\centering\small",

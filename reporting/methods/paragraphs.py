@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 
 from reporting.findings import scorecard
-from reporting.methods import counts, design, models, participants
+from reporting.methods import counts, design, formulas, models, participants
 from reporting.results import Results
 from reporting.section import ReportSection
 from reporting.wording import counted, listed
@@ -14,19 +14,6 @@ _SPEAKER = (
     "The speaker model of Tessler and Goodman (2019), simplified, was fitted by least squares to "
     "the properties that have three kinds or more, and compared with the rule on held-out ones."
 )
-_FORMULAS = (
-    "Formulas are not z-scored: they keep their variables' units, with treatment coding. A row is "
-    "a model's rating of an item in a condition, or a person's answer; people's means stand in "
-    "where there are no participants, or where raters are compared. Any random term that the rows "
-    "could not support was left out or replaced by clustered errors (report.variance_components)."
-)
-_FITTING = {
-    "gaussian": "Linear fits with random terms use REML, and t tests with Satterthwaite's degrees "
-    "of freedom, or Bell and McCaffrey's if errors are clustered.",
-    "binomial": "Logistic fits use Wald tests, but expected ratings and means are fitted linearly "
-    "on their log-odds.",
-    "ordinal": "Ordered logits of formulas use Wald tests.",
-}
 
 
 def paragraphs(results: Results, sections: Sequence[ReportSection]) -> dict[str, str]:
@@ -101,13 +88,11 @@ def _analysis(results: Results, sections: Sequence[ReportSection]) -> Iterator[s
         yield _SPEAKER
     yield from scorecard.sentences(results)
     fitted = set(results.table("regression_terms", status="ok")["analysis"])
-    done = [formula for name, formula in results.settings.formulas.items() if name in fitted]
-    for formula in done:
-        yield f"The regression {formula.name} is {formula.text} ({formula.family_in_words})."
-    if families := dict.fromkeys(formula.family for formula in done):
-        yield from [_FORMULAS, *(_FITTING[family] for family in families)]
+    yield from formulas.sentences(results)
     versions, is_local = results.publication["versions"], results.table("raters", backend="local")
-    used = {"genlake": 1, "transformers": len(is_local), "statsmodels": fitted, "mixedlm": families}
+    mixed = results.table("effect_tests", fitted_as=["linear", "linear on log-odds", "logistic"])
+    is_mixed = any("|" in effects for effects in mixed["random_effects"])
+    used = {"genlake": 1, "transformers": len(is_local), "statsmodels": fitted, "mixedlm": is_mixed}
     names = [f"{name} {versions[name]}" for name in used if used[name] and name in versions]
     yield f"All was computed with {listed(names) or 'genlake'}."
 

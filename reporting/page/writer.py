@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from sqlalchemy import Engine
 
 from lake.settings import file_name
+from reporting import overview
 from reporting.drawing import styled
 from reporting.findings import scorecard
 from reporting.findings.figure import draw_finding
@@ -41,6 +42,8 @@ class _Block(NamedTuple):
     figures: list[Picture]
     undrawn: list[tuple[str, str]]
     """The titles of the figures that could not be drawn, each with the reason."""
+    is_exploratory: bool
+    """Whether it has claims that the study did not plan."""
 
 
 def write_report(
@@ -111,7 +114,9 @@ def _block(topic: Topic, view: View, gallery: Gallery) -> _Block:
             undrawn.append((title + which, why))
     if not any(paragraph.has_result for paragraph, _ in told):
         undrawn = []  # the sentences have given the reason
-    return _Block(view.dataset, told, [picture for picture in pictures if picture.files], undrawn)
+    is_exploratory = not topic.is_planned and any(each.claims for each, _ in told)
+    drawn = [picture for picture in pictures if picture.files]
+    return _Block(view.dataset, told, drawn, undrawn, is_exploratory)
 
 
 def _render(results: Results, **parts: Any) -> str:
@@ -130,6 +135,9 @@ def _render(results: Results, **parts: Any) -> str:
         results=results,
         verdicts=scorecard.KEY,
         marks=MARKS,
+        asked=overview.asked(results),
+        verdict_tables=overview.verdict_tables(results),
+        meanings=overview.VERDICTS,
         unfinished=unfinished.to_dict("records"),
         several=len(views) > 1,
         health=[(view, rows) for view in views if (rows := list(health.raters(view)))],

@@ -1,9 +1,8 @@
-"""The formulas of a study's [[regressions]]: which fits are shown, and their terms as a table."""
+"""The formulas of a study's [[regressions]]: which fits are shown, and their coefficients."""
 
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -11,18 +10,20 @@ import pandas as pd
 from reporting.results import Results, where
 from reporting.sentences import left_out_notes
 from reporting.settings import StoredRegression
-from reporting.tables import Row, side_by_side
+from reporting.tables import ResultTable, Row, side_by_side
 from reporting.views import View
-from reporting.wording import listed, rater_heading
+from reporting.wording import listed
 
 _POOLS = ["(all models)", "(people and models)"]
 _MOST_DIGITS = 8
 _TERM = re.compile(r"([^:\[]+)(?:\[(.*?)\](?=:|$))?", re.DOTALL)
-_STAR = "* Significant at .05 after the Benjamini-Hochberg adjustment, in a usable fit."
-_CODING = (
-    "A level in brackets is set against the reference level. Beside an interaction, a term is the "
-    "effect where the other variable is at its reference level, or zero."
-)
+_CODINGS = {
+    "treatment": "A level in brackets is set against the reference: a factor's first level, or an "
+    "item column's first in the alphabet. Beside an interaction, a coefficient is the effect where "
+    "the other variable is at its reference, or zero.",
+    "sum": "A level in brackets is set against the mean of the levels. Beside an interaction with "
+    "a number, a coefficient is the effect where that number is zero.",
+}
 
 
 class TermCell(NamedTuple):
@@ -32,7 +33,7 @@ class TermCell(NamedTuple):
     error: str = ""
     interval: str = ""
     marks: str = ""
-    """A star if the weight is supported, and a dagger if the fit is not usable."""
+    """A dagger if the fit is not usable."""
 
     def __str__(self) -> str:
         return self.estimate + self.marks + f" [{self.interval}]" * bool(self.interval)
@@ -48,25 +49,16 @@ class TermGrid(NamedTuple):
 
 
 def fitted(view: View, formula: StoredRegression, table: str) -> pd.DataFrame:
-    """Return a formula's rows of a table, on one measure per rater, with its heading as `name`."""
-    place = {"dataset": view.dataset, "analysis": formula.name}
-    terms, rows = (view.results.table(name, **place) for name in ("regression_terms", table))
-    found, words = [rows[:0].assign(name="")], re.findall(r"\w+", formula.text)
-    view = replace(view, condition=None).on(*(q for q in view.results.scales if q in words))
+    """Return a formula's rows of a table, on each rater's measure, with its heading as `name`."""
+    rows = view.results.table(table, dataset=view.dataset, analysis=formula.name)
+    measures = dict.fromkeys(_POOLS, "written") | view.measures
+    found = [rows[:0].assign(name="")]
     for rater in [*view.results.raters, *_POOLS]:
-        if len(some := where(terms, rater=rater)):
-            measure = _measure(view, rater, some)
-            name = f"{rater}, {measure}" if rater in _POOLS else rater_heading(rater, measure)
-            found.append(where(rows, rater=rater, measure=measure).assign(name=name))
+        if rater in _POOLS or rater in view.raters_of(formula.predicted):
+            found.append(
+                where(rows, rater=rater, measure=measures[rater]).assign(name=view.name(rater))
+            )
     return pd.concat(found, ignore_index=True)
-
-
-def _measure(view: View, rater: str, terms: pd.DataFrame) -> str:
-    """Return the rater's chosen measure, or most models', unless only the other was fitted."""
-    models = [measure for name, measure in view.measures.items() if name != "human"]
-    chosen = view.measures.get(rater) or max(["written", "expected"], key=models.count)
-    offered = set(where(terms, status="ok")["measure"]) or set(terms["measure"])
-    return chosen if chosen in offered else str(min(offered))
 
 
 def level_order(results: Results) -> Callable[[str, str], tuple[float, str]]:
@@ -94,7 +86,7 @@ def terms_of(view: View, formula: StoredRegression) -> tuple[list[TermGrid], lis
         return [], ["Not estimated: there are no ratings for it."]
     names = list(where(rows, status="ok")["name"].unique())
     grids = [_grid(view.results, formula, where(rows, name=some)) for some in side_by_side(names)]
-    return grids, list(_notes(rows, names))
+    return grids, [*_units(view, formula), *_notes(formula, rows, names)]
 
 
 def _grid(results: Results, formula: StoredRegression, rows: pd.DataFrame) -> TermGrid:
@@ -125,19 +117,25 @@ def _cell(row: Row) -> TermCell:
         values = [row[column] for column in columns if pd.notna(row[column])]
         return ", ".join(format(value, form) for value in values)
 
-    marks = "*" * (row["is_supported"] is True) + "†" * (row["is_usable"] is not True)
+    marks = "†" * (row["is_usable"] is not True)
     return TermCell(shown("estimate"), shown("std_error"), shown("ci_low", "ci_high"), marks)
 
 
-def _notes(rows: pd.DataFrame, names: Sequence[str]) -> Iterator[str]:
+def _units(view: View, formula: StoredRegression) -> Iterator[str]:
+    fits = where(fitted(view, formula, "effect_tests"), status="ok").drop_duplicates("rater")
+    for method, some in fits.groupby("fitted_as"):
+        whose = f" of {_named(some)}" * (len(some) < len(fits))
+        unit = "points of the scale" if method == "linear" else "log-odds"
+        yield f"The fit{whose} is {method}, so its coefficients are in {unit}."
+
+
+def _notes(formula: StoredRegression, rows: pd.DataFrame, names: Sequence[str]) -> Iterator[str]:
     found = where(rows, status="ok")
-    if found["is_supported"].notna().any():
-        yield _STAR
     if found["is_usable"].ne(True).any():
-        yield "† Not usable, so it has no star whatever its interval."
+        yield "† Not usable, so none of its tests counts."
     if found["term"].str.contains(r"[\[:]").any():
-        yield _CODING
-    if found["rater"].isin(_POOLS).any():
+        yield _CODINGS[formula.coding]
+    if found["rater"].isin(_POOLS).any() and formula.coding == "treatment":
         yield "The reference rater is people, or without them the first model in the alphabet."
     if found["std_error"].isna().any():
         yield "An estimate that stands alone has no error and no test."
@@ -153,3 +151,12 @@ def _notes(rows: pd.DataFrame, names: Sequence[str]) -> Iterator[str]:
 
 def _named(rows: pd.DataFrame) -> str:
     return listed(rows["name"].unique())
+
+
+def coefficient_tables(grids: Sequence[TermGrid]) -> Iterator[ResultTable]:
+    """Yield each grid as a table of estimates and intervals, with the number of rows below."""
+    for grid in grids:
+        rows = [(term, *map(str, cells)) for term, cells in grid.terms.items()]
+        yield ResultTable(
+            ("Coefficient", *grid.raters), (*rows, ("Rows", *map(str, grid.sizes))), 1
+        )

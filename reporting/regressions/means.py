@@ -1,11 +1,10 @@
-"""Mean ratings by question and condition, with intervals over items."""
+"""Mean ratings by question and condition, as `report.means` has them."""
 
 from dataclasses import replace
 from itertools import product
 
 import pandas as pd
 
-from reporting.drawing import with_interval
 from reporting.sentences import Caveat, Sentences
 from reporting.tables import ResultTable, Row, number, side_by_side
 from reporting.views import NotAskedError, View
@@ -14,20 +13,17 @@ from reporting.wording import counted, rater_heading, spoken
 _MOST_CONDITIONS = 48
 _WHOSE = ["rater", "measure", "condition"]
 _OVER_ITEMS = Caveat(
-    "These are means of the items' ratings, with t intervals over items that stop at the ends of "
-    "the scale. Whether two intervals overlap is no test of their difference."
+    "These are means of the items' ratings. Their t intervals allow for items, for kinds and "
+    "properties that repeat, and for participants, and stop at the ends of the scale. Whether two "
+    "intervals overlap is no test of their difference."
 )
 
 
 def _means(view: View, question: str) -> pd.DataFrame:
-    """Return each rater's mean in each condition, on one measure so that they can be compared."""
-    view = replace(view, condition=None).on(question)
-    rated = view.on_measure(view.ratings()).dropna(subset="rating").astype({"rating": float})
-    rows = rated.groupby(["question", *_WHOSE])["rating"].agg(["mean", "sem", "count"])
-    rows = rows.reset_index().rename(columns={"sem": "std_error"})
-    rows = with_interval(rows, "mean", rows["count"] - 1, view.results.scales[question])
-    health = view.table("rater_health", question=question)
-    faults = health.dropna(subset="faults")
+    """Return each rater's mean in each condition, with whether its ratings are unhealthy there."""
+    view = replace(view, condition=None)
+    rows = view.table("means", question=question, status="ok")
+    faults = view.table("rater_health", question=question).dropna(subset="faults")
     poor = set(faults[_WHOSE].itertuples(index=False, name=None))
     return rows.assign(is_poor=[tuple(key) in poor for key in rows[_WHOSE].to_numpy()])
 
@@ -45,7 +41,7 @@ def by_condition(question: str, view: View) -> Sentences:
     yield from _tables(view, rows.assign(line=rows["condition"]), "Condition", names)
     yield _OVER_ITEMS
     if len(conditions) > len(names):
-        yield Caveat(f"Only the first {len(names)} are shown. marts.ratings has them all.")
+        yield Caveat(f"Only the first {len(names)} are shown. report.means has them all.")
 
 
 def by_question(view: View) -> Sentences:
@@ -54,7 +50,7 @@ def by_question(view: View) -> Sentences:
     if not (plain := [rows for rows in each if len(rows) and not rows["condition"].any()]):
         raise NotAskedError("there are no ratings for it")
     rows, scales = pd.concat(plain), view.results.scales
-    most = "up to " * (rows["count"].nunique() > 1) + counted(rows["count"].max(), "item")
+    most = "up to " * (rows["n"].nunique() > 1) + counted(rows["n"].max(), "item")
     yield f"These are the mean ratings of {most}."
     names = {q: f"{spoken(q)} ({_ends(*scales[q])})" for q in rows["question"]}
     yield from _tables(view, rows.assign(line=rows["question"]), "Question", names)

@@ -6,6 +6,7 @@ from typing import TextIO
 
 from lake.database import Lake
 from lake.queries import Result, query
+from reporting import overview
 from reporting.findings import scorecard
 from reporting.formats import printable, write_table
 from reporting.regressions.topics import design_topics
@@ -13,6 +14,7 @@ from reporting.results import Results, open_results
 from reporting.section import ReportSection, shown_topics
 from reporting.topics import Topic
 from reporting.views import views_of
+from reporting.wording import qualified
 
 _MOST_ROWS = 200
 """The most rows shown of a table with conditions, which multiply its rows."""
@@ -30,19 +32,33 @@ def write_summary(lake: Lake, study: str, out: TextIO, sections: Sequence[Report
         out.write(f"The items are stored, but {study} has no ratings to analyse.\n")
         return
     with open_results(engine, study) as results:
-        _write_headlines(results, design_topics(results), out)
+        topics = list(design_topics(results))
+        _write_headlines(results, (topic for topic in topics if not topic.is_planned), out)
         _write_scorecard(results, out)
         _write_headlines(results, shown_topics(results, sections), out)
         for title, result in tables.items():
             apart = results.apart if result.columns[0] == "dataset" else []
             if rows := [row for row in result.rows if row[0] not in apart]:
                 _write_in_design_order(results, Result(result.columns, rows), out, title)
+        # What was planned comes last, where it does not scroll away.
+        _write_headlines(results, (topic for topic in topics if topic.is_planned), out)
+        _write_verdicts(results, out)
     out.write(f"\nThe report: {lake.report_folder(study) / 'index.html'}\n")
     for mart, columns in filled[:1]:
         out.write(
             f'\nA query to try:\n  genlake sql "select sentence, rater, {columns} '
             f"from marts.{mart} where study = '{study}' order by 1, 2, 3 limit 20\"\n"
         )
+
+
+def _write_verdicts(results: Results, out: TextIO) -> None:
+    """Write the verdict on each hypothesis for each rater."""
+    tables = overview.verdict_tables(results) if results.settings.hypotheses else []
+    for table in tables:
+        columns, rows, _ = table.as_text()
+        lines = [(title.partition(":")[0], *cells) for title, *cells in rows]
+        title = qualified("Verdicts", table.dataset * (len(views_of(results)) > 1))
+        write_table(Result(list(columns), lines), out, printable(title))
 
 
 def _write_scorecard(results: Results, out: TextIO) -> None:
@@ -88,13 +104,19 @@ def _write_in_design_order(results: Results, table: Result, out: TextIO, title: 
 
 
 def _write_headlines(results: Results, topics: Iterable[Topic], out: TextIO) -> None:
-    """Write the texts of the headline topics, as the page has them."""
+    """Write the texts of the headline topics, but for those that the page folds away."""
     views = views_of(results)
     for topic, view in product((topic for topic in topics if topic.is_headline), views):
         title = f"{topic.title} ({view.dataset})" if len(views) > 1 else topic.title
-        for place, (told, about) in enumerate(topic.paragraphs(view)):
+        paragraphs = topic.paragraphs(view)
+        if not topic.is_planned and any(told.claims for told, _ in paragraphs):
+            if results.settings.hypotheses:
+                continue
+            title += " (exploratory)"
+        for place, (told, about) in enumerate(paragraphs):
             out.write(f"\n{printable(title)}\n" * (place == 0))
-            out.write(printable(f"{about}: " * bool(about) + told.text) + "\n")
+            if opening := f"{about}: " * bool(about) + told.text:
+                out.write(printable(opening) + "\n")
             out.writelines(f"  [{c.verdict}] {printable(c.sentence)}\n" for c in told.claims)
             for table in told.tables:
                 write_table(Result(list(table.columns), list(table.rows)), out)

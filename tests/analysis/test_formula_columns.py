@@ -8,7 +8,7 @@ import pytest
 
 from analysis.formulas.results import fit_formulas
 from analysis.formulas.syntax import Formula, parse
-from benchmarks.formulas import observed
+from benchmarks.designs import observed
 
 
 def trials(groups=24, each=8):

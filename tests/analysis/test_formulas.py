@@ -12,11 +12,12 @@ from scipy import stats
 from scipy.special import expit, logit
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
-from analysis.formulas import mixed
+from analysis.formulas import mixed, ordinal
 from analysis.formulas.fit import NO_RESIDUAL, SINGULAR, UNCONVERGED
 from analysis.formulas.results import fit_formulas
 from analysis.formulas.syntax import Formula, parse
-from benchmarks.formulas import CONTEXTS, experiment, observed
+from benchmarks.designs import CONTEXTS, observed
+from benchmarks.formulas import experiment
 
 ITEMS = 24
 
@@ -107,7 +108,9 @@ def test_slopes_with_one_row_a_cell_give_each_contrast_and_mean_its_own_t_test()
         assert_is_t_test(terms.loc[f"context[{level}]"], wide[level] - wide.none)
         assert_is_t_test(means.loc[f"context={level}"], wide[level])
     assert terms.is_usable.all()
-    assert "add their slopes" in fit("y ~ context + (1 | item)", rows)[0].health.iloc[0]
+    assert (
+        "more than an intercept allows" in fit("y ~ context + (1 | item)", rows)[0].health.iloc[0]
+    )
 
 
 def test_a_numeric_factors_random_slope_is_a_t_test_of_the_items_slopes():
@@ -149,7 +152,7 @@ def test_a_planted_interaction_comes_back_at_its_size(people):
 @pytest.mark.parametrize(
     ("random", "health"),
     [
-        ("(context | item)", "one participant are taken as independent: write (1 + context | p"),
+        ("(context | item)", "one participant are taken as independent: set random"),
         ("(context | participant)", "one item are taken as independent"),
         ("(context | participant) + (1 | item)", "no random slope of context by item"),
         ("(1 | participant) + (context | item)", "no random slope of context by participant"),
@@ -190,7 +193,7 @@ def test_a_singular_fit_says_so_and_stays_usable_unless_the_ratings_are_unhealth
     rows["y"] -= rows.groupby("item").y.transform("mean")
     row = fit("y ~ context + (1 | item)", rows)[0].iloc[0]
     assert (row.health, row.is_usable) == (SINGULAR, True)
-    study = replace(study_of(rows), health=lambda key, questions: str((*key, questions)))
+    study = replace(study_of(rows), health=lambda key, questions: str((*key, [*questions])))
     row = fit("y ~ context + (1 | item)", study)[0].iloc[0]
     assert row.health == f"('d', 'm', 'written', 'main', ['y']); {SINGULAR}"
     assert not row.is_usable
@@ -377,11 +380,11 @@ def test_a_plain_ordinal_fit_is_statsmodels_in_own_units():
     )
 
 
-def test_an_ordinal_fit_with_slopes_of_two_answers_is_the_logistic_one():
+def test_a_logistic_fit_with_slopes_is_the_librarys(monkeypatch):
     rows = experiment(np.random.default_rng(0), 20, 20, 20).assign(y=lambda rows: 1 * (rows.y > 0))
     text, study = "y ~ context + (context | participant)", study_of(rows, y=(0, 1))
-    ranked, binary = (fit(text, study, family) for family in ("ordinal", "binomial"))
-    assert list(ranked[0].estimate * [-1, 1]) == pytest.approx(list(binary[0].estimate), abs=0.05)
-    assert list(ranked[0].std_error) == pytest.approx(list(binary[0].std_error), rel=0.03)
-    assert list(ranked[1].estimate) == pytest.approx(list(binary[1].estimate), abs=0.03)
-    assert list(ranked[2].ci_low) == pytest.approx(list(binary[2].ci_low), abs=0.02)
+    ours = fit(text, study, "binomial")
+    monkeypatch.setattr(ordinal, "logistic", lambda y, *rest: mixed.logistic(1.0 * y, *rest))
+    theirs = fit(text, study, "binomial")
+    for table, column in [(0, "estimate"), (0, "std_error"), (1, "estimate"), (2, "ci_low")]:
+        assert list(ours[table][column]) == pytest.approx(list(theirs[table][column]), abs=0.005)

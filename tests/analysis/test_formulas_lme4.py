@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from analysis.formulas.results import fit_formulas
 from analysis.formulas.syntax import Formula, parse
-from benchmarks.formulas import observed
+from benchmarks.designs import observed
 
 FOLDER = Path(__file__).with_name("lme4")
 SCALES = {"y": (1, 7), "answer": (0, 1)}

@@ -1,15 +1,15 @@
 """Read what a study's formulas name from its marts, and fit them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import partial
 
 import pandas as pd
 
 from analysis.cells import Row, records
-from analysis.formulas.syntax import Formula
-from engine.experiment import Frames
+from engine.experiment import Frames, joined
+from engine.progress import heartbeat
 from engine.study.design import Study
-from experiments.ratings.analyses.all_tables import with_adjusted_tests
+from experiments.ratings.formulas.verdicts import with_verdicts
 from experiments.ratings.marts import reading
 from ingest.files.names import as_name
 from lake.publishing.publish import Build
@@ -19,15 +19,19 @@ _RATINGS = """
     from {0}.ratings join {0}.conditions using (study, dataset, condition)
     where study = {study} order by dataset, sentence collate "C", position, rater
 """
+_CONSTANT = "nearly_constant"
+_LEAST_DIFFERENCE = 0.5
+"""Half a step of any scale."""
 _NOT_FAULTS = {"ceiling", "floor", "agrees_with_nothing"}
 """The problems that spoil no formula.
 
-Ratings may follow an item column and nothing else, and a formula's tests hold on noise.
+Ratings may follow an item column and nothing else, a formula's tests hold on noise, and its checks
+allow for the ends of the scale.
 """
 
 
 def with_formulas(build: Build, study: Study, frames: Frames) -> Frames:
-    """Add the rows of the study file's formulas to `frames`, and return it. Needs no dbt build."""
+    """Return `frames` with the rows of the file's formulas and hypotheses. Needs no dbt build."""
     if not study.formulas():
         return frames
     from analysis.formulas.observations import Observations  # few studies need their libraries
@@ -39,14 +43,14 @@ def with_formulas(build: Build, study: Study, frames: Frames) -> Frames:
     factors = {name: [str(level) for level in texts] for name, texts in study.factors()}
     scales = {name: (q.scale_low, q.scale_high) for name, q in study.rated_questions().items()}
     attributes, main = reading.read_attributes(build), study.analysed_wordings()[0]
-    problems = records(reading.read_health(build).query("generic_type == 'all'"))
-    for formula in study.formulas():
-        columns = pd.concat(_column(attributes, name) for name in formula.parsed.variables)
-        health = partial(_health, problems, formula)
-        observations = Observations(ratings, answers, columns, factors, scales, main, health, items)
-        for name, rows in with_adjusted_tests(fit_formulas([formula], observations)).items():
-            frames[name] = pd.concat([frames.get(name), rows], ignore_index=True)
-    return frames
+    health = partial(_health, records(reading.read_health(build).query("generic_type == 'all'")))
+    names = dict.fromkeys(name for each in study.formulas() for name in each.parsed.variables)
+    columns = pd.concat(_column(attributes, name) for name in names)
+    observations = Observations(ratings, answers, columns, factors, scales, main, health, items)
+    with heartbeat() as announce:
+        tables = fit_formulas(study.formulas(), observations, announce)
+    order = [hypothesis.name for hypothesis in study.file.hypotheses]
+    return joined(frames, with_verdicts(tables, reading.new_claims(build, study), order))
 
 
 def _column(cells: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -58,24 +62,26 @@ def _column(cells: pd.DataFrame, name: str) -> pd.DataFrame:
 
 
 def _health(
-    problems: list[Row], formula: Formula, key: tuple[str, ...], questions: Sequence[str]
+    problems: list[Row], key: tuple[str, ...], asked: Mapping[str, pd.DataFrame]
 ) -> str | None:
-    """Say what is wrong in any condition. Nearly constant ratings count only if they are in all.
+    """Say what is wrong with a rater's ratings of some questions, in any condition.
 
-    `key` is a data set, rater, measure and wording.
+    `key` is a data set, rater, measure and wording. Nearly constant ratings count only if they are
+    so in every condition, and near one value: a strong manipulation leaves little variance in each.
     """
     rater, said = key[1], []
     at_key = [r for r in problems if (r["dataset"], r["rater"], r["measure"], r["wording"]) == key]
-    bends = formula.family == "gaussian" and any(len(term) > 1 for term in formula.parsed.fixed)
-    for question in questions:
-        rows = [row for row in at_key if row["question"] == question]
+    for question, ratings in asked.items():
+        rows = (row for row in at_key if row["question"] == question)
         each = [set(row["problem_codes"] or []) - _NOT_FAULTS for row in rows]
-        codes = {c for some in each for c in some if c != "nearly_constant"}
-        codes |= set.intersection(*each) if each else set()
-        found = [code.replace("_", " ") for code in sorted(codes)]
-        if bends and question == formula.parsed.outcome and "nearly_constant" not in codes:
-            ends = (end for end in ("ceiling", "floor") if any(r[f"has_{end}"] for r in rows))
-            found += (f'{end}, which bends interactions unless family = "ordinal"' for end in ends)
-        if found:
-            said.append(f"{rater}, {question}: {', '.join(found)}")
+        codes = {code for some in each for code in some} - {_CONSTANT}
+        if each and all(_CONSTANT in some for some in each) and not _differ_by_condition(ratings):
+            codes.add(_CONSTANT)
+        if codes:
+            said.append(f"{rater}, {question}: {', '.join(sorted(codes)).replace('_', ' ')}")
     return "; ".join(said) or None
+
+
+def _differ_by_condition(ratings: pd.DataFrame) -> bool:
+    usual = ratings["rating"].astype(float).groupby(ratings["conditions"].astype(str)).median()
+    return bool(usual.max() - usual.min() >= _LEAST_DIFFERENCE)

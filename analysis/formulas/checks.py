@@ -1,0 +1,115 @@
+"""The checks that a significant effect in a formula must pass.
+
+The ends of a scale make effects that only add up look as if they interact. So where a cell of a
+linear fit is crowded at an end, an ordered logit of the same rows must find the interaction too.
+That is a score test, clustered by item and by participant.
+
+Error in a rated predictor leaves some of its effect to whatever goes with it. So an effect must
+stand when the other rated predictors are corrected for a reliability of `ASSUMED_RELIABILITY`.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, special
+
+from analysis.formulas.design import categories
+from analysis.formulas.model import FittedFormula
+from analysis.formulas.observations import UNITS
+from analysis.regression.least_squares import NotEstimableError
+from analysis.regression.ordinal import added_scores, as_categories
+from analysis.regression.unreliability import ASSUMED_RELIABILITY
+from analysis.resampling.bootstrap import Array
+from analysis.resampling.clusters import clustered_covariance
+from analysis.significance.rule import ALPHA
+
+_CROWDED_SHARE = 0.1
+_NEAR_FOR_ANSWERS, _NEAR_FOR_MEANS = 1 / 12, 1 / 5
+"""How near an end counts as at it, as a share of the scale. Means are bent further from it."""
+_MOST_ERROR = 0.9
+"""The largest share that error can have of what the other predictors leave of a rated one."""
+
+
+class FormulaChecks:
+    """The checks of one fit's effects."""
+
+    def __init__(self, model: FittedFormula) -> None:
+        self._model = model
+
+    def doubts(self, weights: Array, variables: Sequence[str]) -> list[str]:
+        """Return what speaks against an effect of these variables, given as [sum, estimate]."""
+        found = list(self._unreliability(weights, variables))
+        if len(variables) > 1 and (end := self._crowded_end) and not self._is_ordinal(weights):
+            found.append(f"an ordered logit does not find it, so the scale's {end} may explain it")
+        return found
+
+    @cached_property
+    def _crowded_end(self) -> str | None:
+        """The end, "ceiling" or "floor", at which some cell of a linear fit has many ratings."""
+        model, (low, high) = self._model, self._model.scale
+        if model.method != "linear":
+            return None
+        near = (high - low) * (_NEAR_FOR_MEANS if model.sample.are_means else _NEAR_FOR_ANSWERS)
+        cells = [
+            coded.values if coded.levels else coded.values > np.median(coded.values)
+            for coded in model.columns.coded.values()
+        ]
+        ends = pd.DataFrame({"ceiling": model.y >= high - near, "floor": model.y <= low + near})
+        shares = ends.groupby(cells).mean().max()
+        return str(shares.idxmax()) if shares.max() >= _CROWDED_SHARE else None
+
+    def _is_ordinal(self, weights: Array) -> bool:
+        """Say whether an ordered logit finds the effect too, in the same direction."""
+        model, tested = self._model, len(weights)
+        held = model.basis.x @ linalg.null_space(weights)
+        axes, sizes, _ = np.linalg.svd(held - held.mean(axis=0), full_matrices=False)
+        held = axes[:, sizes > 1e-6 * np.sqrt(len(held))] * np.sqrt(len(held))  # no intercept
+        scores = added_scores(as_categories(model.y), held, model.basis.x @ np.linalg.pinv(weights))
+        if scores is None or (total := scores.sum(axis=0)) @ weights @ model.fit.estimates <= 0:
+            return False
+        units = (
+            categories(model.sample, name).values for name in UNITS if name in model.sample.rows
+        )
+        covariance, df = clustered_covariance(scores - scores.mean(axis=0), units)
+        covariance += 1e-12 * (np.trace(covariance) + total @ total) * np.eye(tested)
+        spare = df - tested + 1
+        hotelling = total @ np.linalg.solve(covariance, total) * spare / (df * tested)
+        return bool(spare > 0 and special.fdtrc(tested, spare, hotelling) < ALPHA)
+
+    def _unreliability(self, weights: Array, variables: Sequence[str]) -> Iterator[str]:
+        """Yield a doubt if error in other rated predictors, each alone or all, could explain it."""
+        errors = {name: error for name, error in self._errors.items() if name not in variables}
+        together = [list(errors)] * (len(errors) > 1)
+        fit = self._model.fit
+        for names in [*([name] for name in errors), *together]:
+            error = np.sum([errors[name] for name in names], axis=0)
+            error *= min(1, _MOST_ERROR / np.linalg.eigvalsh(error).max())
+            corrected = weights @ np.linalg.inv(np.eye(len(error)) - error)
+            try:
+                stands = fit.joint_test(corrected, 0)["p_value"] < ALPHA
+            except NotEstimableError:
+                stands = False
+            if not stands or (corrected @ fit.estimates) @ (weights @ fit.estimates) <= 0:
+                reliability = f"{ASSUMED_RELIABILITY:.2f}".lstrip("0")
+                yield (
+                    f"error in the ratings of {' and '.join(names)} could explain it, at a "
+                    f"reliability of {reliability}"
+                )
+                return
+
+    @cached_property
+    def _errors(self) -> dict[str, Array]:
+        """Each rated predictor's error, as its part in the mean squares of the fit's columns."""
+        model, found = self._model, {}
+        each, size = model.basis.weights(np.eye(len(model.columns.names))), len(model.fit.estimates)
+        for term, values, weights, is_decided in zip(
+            model.columns.terms, model.columns.values.T, *each, strict=True
+        ):
+            is_number = len(term) == 1 and not model.columns.coded[term[0]].levels
+            if is_number and is_decided and term[0].name in model.sample.questions:
+                padded = np.pad(weights, (0, size - len(weights)))
+                variance = (1 - ASSUMED_RELIABILITY) * values.var()
+                found[str(term[0])] = variance * np.outer(padded, padded)
+        return found

@@ -1,0 +1,1 @@
+"""The verdicts on a study's formulas and hypotheses, and the words for them."""

@@ -1,0 +1,112 @@
+"""A study's hypotheses and formulas in LaTeX, and the sentences of its claims."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import product
+
+from reporting import overview
+from reporting.regressions import effects
+from reporting.regressions.formulas import TermCell, terms_of
+from reporting.results import Results, where
+from reporting.sentences import SUPPORTED
+from reporting.tables import ResultTable
+from reporting.tabular import Tabular, escape, stacked
+from reporting.views import views_of
+
+_LABEL_COLUMN = r"p{0.3\linewidth}"
+
+
+def design_tables(results: Results) -> dict[str, Iterable[Tabular]]:
+    """Return the tables of verdicts, type III tests, contrasts and coefficients, by kind."""
+    tests: list[Tabular] = []
+    contrasts: list[Tabular] = []
+    for formula, view in product(results.settings.formulas.values(), views_of(results)):
+        keys, which = [view.dataset, formula.name], f"{formula.name} (dataset: {view.dataset})."
+        for found, tables, note in (
+            (tests, effects.term_test_tables(view, formula), effects.TESTS_NOTE),
+            (contrasts, effects.contrast_tables(view, formula), effects.CONTRASTS_NOTE),
+        ):
+            found += (
+                _two_line_cells(table, keys, f"{which} {note} {SUPPORTED}") for table in tables
+            )
+    return {
+        "hypotheses": _hypotheses(results),
+        "effect-tests": tests,
+        "contrasts": contrasts,
+        "formulas": _coefficients(results),
+    }
+
+
+def sentences(results: Results) -> str:
+    """Return the planned claims, and then the supported exploratory ones, as paragraphs."""
+    claims = results.read("select * from report.claims where study = %(study)s")
+    claims = claims.sort_values(["dataset", "kind", "position"])
+    parts = {
+        "Planned": where(claims, is_planned=True),
+        "Exploratory": where(claims, is_planned=False, verdict="supported"),
+    }
+    lines = []
+    for heading, rows in parts.items():
+        for (dataset, title), some in rows.groupby(["dataset", "title"], sort=False):
+            lines += [f"% {heading}: {escape(dataset)}", rf"\paragraph{{{escape(title)}}}"]
+            lines += ["(Exploratory.)"] * (heading == "Exploratory")
+            lines += [*map(escape, some["sentence"]), ""]
+    return "\n".join(lines)
+
+
+def _hypotheses(results: Results) -> Iterator[Tabular]:
+    for table in overview.verdict_tables(results) if results.settings.hypotheses else []:
+        lines = [
+            [
+                escape(title),
+                *(_lines(c.claim.verdict, *_parts(c.size)) if c else "--" for c in cells),
+            ]
+            for title, cells in table.lines
+        ]
+        caption = f"Hypotheses (dataset: {table.dataset}), with 95% intervals. {overview.VERDICTS}"
+        columns = _LABEL_COLUMN + "r" * len(table.raters)
+        yield Tabular(
+            [table.dataset],
+            escape(caption),
+            [escape(table.corner), *map(stacked, table.raters)],
+            lines,
+            columns,
+        )
+
+
+def _two_line_cells(table: ResultTable, keys: list[str], caption: str) -> Tabular:
+    lines = [[escape(label), *(_lines(*_parts(c)) for c in cells)] for label, *cells in table.rows]
+    caption += " † Not usable." * any("†" in cell for row in table.rows for cell in row[1:])
+    columns = r"p{0.2\linewidth}" + "r" * (len(table.columns) - 1)
+    return Tabular(keys, escape(caption), ["", *map(stacked, table.columns[1:])], lines, columns)
+
+
+def _parts(cell: str) -> list[str]:
+    """Split a cell before its bracket, and a test before its value. A p-value has no brackets."""
+    return [
+        re.sub(r"^\[(p .*)\]$", r"\1", part) for part in re.split(r" (?=\[)|(?<=\)) (?==)", cell)
+    ]
+
+
+def _lines(*texts: str) -> str:
+    shown = (escape(text).replace("{*}", "$^{*}$") for text in texts if text)
+    return r"{\footnotesize\begin{tabular}[t]{@{}r@{}}" + r"\\".join(shown) + r"\end{tabular}}"
+
+
+def _coefficients(results: Results) -> Iterator[Tabular]:
+    for formula, view in product(results.settings.formulas.values(), views_of(results)):
+        grids, notes = terms_of(view, formula)
+        which = f"{formula.name} (dataset: {view.dataset}): {formula.text}."
+        caption = escape(" ".join([which, "Estimates and standard errors.", *notes]))
+        for grid in grids:
+            lines = [[escape(term), *map(_with_error, cells)] for term, cells in grid.terms.items()]
+            lines.append(["Rows", *map(str, grid.sizes)])
+            header = ["", *map(stacked, grid.raters)]
+            yield Tabular([view.dataset, formula.name], caption, header, lines)
+
+
+def _with_error(cell: TermCell) -> str:
+    if cell == TermCell():
+        return "--"
+    raised, error = r"^{\dagger}" * bool(cell.marks), f" (${cell.error}$)" * bool(cell.error)
+    return f"${cell.estimate}{raised}${error}"

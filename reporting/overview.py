@@ -1,0 +1,214 @@
+"""The opening of a report: what was asked, of whom, and what came out."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from reporting import apa
+from reporting.claims import StatedClaim, stated
+from reporting.results import Results, where
+from reporting.tables import ResultTable, Row, side_by_side
+from reporting.views import View, views_of
+from reporting.wording import (
+    counted,
+    grouped,
+    listed,
+    qualified,
+    questions_in_order,
+    spoken,
+    spoken_rater,
+)
+
+VERDICTS = (
+    "Supported: significant after adjustment, on any predicted side, and in every check; or too "
+    "small to matter, where that was predicted. Contradicted: significant against the prediction. "
+    "Absent: too small to matter. Inconclusive: none of these was shown."
+)
+_MOST_DATASETS, _MOST_EXPLORATORY = 3, 12
+"""Where nothing was planned, the most data sets and the most claims of each that are shown."""
+_MOST_EXAMPLES, _MOST_CATEGORIES = 6, 8
+_PARTICIPANTS = """
+    select count(distinct participant) as people from marts.participant_ratings
+    where study = %(study)s and dataset = %(dataset)s
+"""
+_CATEGORIES = """
+    select distinct on (attribute, lower(text_value)) attribute, text_value, sentence
+    from marts.item_attributes join marts.items using (study, dataset, sentence)
+    where study = %(study)s and dataset = %(dataset)s and attribute = any(%(names)s)
+        and number_value is null and status != 'rejected'
+    order by attribute, lower(text_value), item_number
+"""
+
+
+class Example(NamedTuple):
+    """One condition or category, with what it looked like."""
+
+    label: str
+    text: str
+
+
+class Asked(NamedTuple):
+    """What was asked about one data set."""
+
+    dataset: str
+    sentences: list[str]
+    examples: list[Example]
+    further: list[Example]
+    """The examples of conditions that only combine levels which `examples` show."""
+
+
+class VerdictCell(NamedTuple):
+    """One claim in a table of verdicts."""
+
+    claim: StatedClaim
+    size: str
+    """The estimate and its interval, if it has one."""
+
+
+class VerdictTable(NamedTuple):
+    """Claims about one data set, with a column for each of a few raters."""
+
+    dataset: str
+    corner: str
+    """The heading of the first column, which names the unit if the claims share one."""
+    raters: list[str]
+    lines: list[tuple[str, list[VerdictCell | None]]]
+
+    def as_text(self) -> ResultTable:
+        """Return the table with each cell as its verdict and size."""
+        rows = (
+            (title, *(f"{c.claim.verdict} {c.size}".strip() if c else "" for c in cells))
+            for title, cells in self.lines
+        )
+        return ResultTable((self.corner, *self.raters), tuple(rows), 1 + len(self.raters))
+
+
+def asked(results: Results) -> list[Asked]:
+    """Return what was asked about each of the first few data sets that have ratings."""
+    found = (_asked(view) for view in views_of(results)[:_MOST_DATASETS])
+    return [each for each in found if each.sentences]
+
+
+def _asked(view: View) -> Asked:
+    results = view.results
+    means = results.table("means", dataset=view.dataset, status="ok")
+    outcomes = [formula.predicted for formula in results.settings.formulas.values()]
+    questions = list(dict.fromkeys([*outcomes, *questions_in_order(means["question"])]))
+    questions = [name for name in questions if name in set(means["question"])]
+    tasks = ((_task(view, where(means, rater=r), questions), r) for r in results.raters)
+    sentences = [f"{_who(view, raters)} {task}." for task, raters in grouped(tasks).items() if task]
+    examples, further = _examples(view, questions[0]) if questions else ([], [])
+    return Asked(view.dataset, sentences, [*examples, *_categories(view)], further)
+
+
+def _task(view: View, means: pd.DataFrame, questions: list[str]) -> str:
+    """Say what one rater rated, from its rows of `report.means`."""
+    if means.empty:
+        return ""
+    scales, names = (
+        view.results.scales,
+        [name for name in questions if name in set(means["question"])],
+    )
+    ends = grouped((scales[name], spoken(name)) for name in names)
+    what = listed(
+        f"{listed(some)} ({low:g} to {high:g})".replace("(-", "(−")
+        for (low, high), some in ends.items()
+    )
+    items = "up to " * (means["n"].nunique() > 1) + counted(means["n"].max(), "sentence")
+    factors = [
+        name
+        for name in view.results.settings.factors
+        if any(name in c for c in means["conditions"])
+    ]
+    count = means.groupby("question").size().max()
+    design = f", in {counted(count, 'condition')} of {listed(map(spoken, factors))}" * bool(factors)
+    return f"rated {what} for {items}{design}"
+
+
+def _who(view: View, raters: list[str]) -> str:
+    models = [spoken_rater(rater) for rater in raters if rater != "human"]
+    said = [f"the model{'s' * (len(models) > 1)} {listed(models)}"] * bool(models)
+    if "human" in raters:
+        count = view.results.read(_PARTICIPANTS, dataset=view.dataset)["people"].iloc[0]
+        said.insert(0, counted(count, "participant") if count else "people")
+    text = " and ".join(said)
+    return text[0].upper() + text[1:]
+
+
+def _examples(view: View, question: str) -> tuple[list[Example], list[Example]]:
+    """Return a question in each condition: first those that show every level, then the rest."""
+    rows = view.results.table("examples", dataset=view.dataset, question=question, status="ok")
+    by_condition, varies = rows.set_index("condition"), rows["system"].nunique() > 1
+    conditions = view.results.in_order(rows["condition"])
+    levels = view.results.conditions
+    found: tuple[list[Example], list[Example]] = [], []
+    for condition in conditions:
+        row, changes = (
+            by_condition.loc[condition],
+            levels[condition].items() - levels[conditions[0]].items(),
+        )
+        system = f"{row['system']} / " if varies and pd.notna(row["system"]) else ""
+        is_further = len(conditions) > _MOST_EXAMPLES and (len(changes) > 1 or len(found[0]) > 9)
+        label = spoken(condition).replace("=", ": ") or "For example"
+        found[is_further].append(Example(label, f"{system}{row['shown']}"))
+    return found
+
+
+def _categories(view: View) -> Iterator[Example]:
+    """Yield a sentence from each category of the item columns that the formulas name."""
+    formulas = view.results.settings.formulas.values()
+    names = [name.lower().replace(" ", "_") for formula in formulas for name in formula.names]
+    rows = view.results.read(_CATEGORIES, dataset=view.dataset, names=names)
+    for name, some in rows.groupby("attribute"):
+        if len(some) <= _MOST_CATEGORIES:
+            levels = (f"{row.text_value}, as in “{row.sentence}”" for row in some.itertuples())
+            yield Example(spoken(str(name)), "; ".join(levels))
+
+
+def verdict_tables(results: Results) -> list[VerdictTable]:
+    """Return the verdicts on the hypotheses or, if nothing was planned, the leading other ones."""
+    rows, views = results.table("claims", kind="hypothesis"), views_of(results)
+    if is_exploratory := not (results.settings.hypotheses or results.settings.findings):
+        rows, views = results.table("claims", is_headline=True), views[:_MOST_DATASETS]
+        of_formulas = where(
+            rows, analysis=list(results.settings.formulas), kind=["term", "contrast"]
+        )
+        rows = of_formulas if len(of_formulas) else rows
+    found = []
+    for view in views:
+        claims = where(rows, dataset=view.dataset)
+        for raters in (results.raters, ["(all models)", "(people and models)"]):
+            some = where(claims, rater=raters)
+            titles = list(some["title"].unique())[: _MOST_EXPLORATORY if is_exploratory else None]
+            found += _tables(view, where(some, title=titles), raters)
+    return found
+
+
+def _tables(view: View, claims: pd.DataFrame, raters: list[str]) -> Iterator[VerdictTable]:
+    records = zip(claims.to_dict("records"), stated(claims), strict=True)
+    cells = {(row["title"], row["rater"]): VerdictCell(claim, _size(row)) for row, claim in records}
+    units = claims.dropna(subset=["estimate", "unit"]).groupby("title")["unit"].unique()
+    named = {title: " or ".join(each) for title, each in units.items()}
+    shared = next(iter(named.values())) if len({*named.values()}) == 1 else ""
+    for some in side_by_side([rater for rater in raters if rater in set(claims["rater"])]):
+        lines = [
+            (
+                qualified(title, "" if shared else named.get(title)),
+                [cells.get((title, r)) for r in some],
+            )
+            for title in where(claims, rater=some)["title"].unique()
+        ]
+        corner = f"Effects in {shared}" * bool(shared)
+        yield VerdictTable(view.dataset, corner, [*map(view.name, some)], lines)
+
+
+def _size(row: Row) -> str:
+    values = [
+        float("nan") if pd.isna(row[key]) else row[key] for key in ("estimate", "ci_low", "ci_high")
+    ]
+    if pd.isna(values[0]):
+        return ""
+    estimate, low, high = (apa.decimal(each, apa.digits_for(*values)) for each in values)
+    sign = "+" * (values[0] > 0 and bool(estimate.strip("0.")))
+    return sign + estimate + f" [{low}, {high}]" * pd.notna(values[1])
