@@ -93,7 +93,7 @@ def compare(rated: pd.DataFrame) -> Row:
     gains = (by_rule - missed) / total
     variance, df = len(held) * np.bincount(folds, gains).var(ddof=1), len(held) - 1
     if (kinds := repeated(rated).get("kind")) is not None:
-        by_kind, count = np.bincount(kinds, gains - gains.mean()), kinds.max() + 1
+        by_kind, count = np.bincount(kinds, gains - gains.mean()).astype(float), kinds.max() + 1
         variance += max(_squares(by_kind) * count / (count - 1) - len(y) * gains.var(ddof=1), 0)
         df = min(df, count - 1)
     # The folds' fits share items, which can double the variance of their errors' sum.

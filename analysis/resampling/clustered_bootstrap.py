@@ -25,7 +25,7 @@ class Resamples(NamedTuple):
     @property
     def is_clustered(self) -> bool:
         """Whether whole kinds or properties were drawn."""
-        return self.units < self.counts.shape[1]
+        return bool(self.units < self.counts.shape[1])
 
 
 def resamples(items: int, clusters: Clusters) -> Resamples:

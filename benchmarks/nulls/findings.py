@@ -20,7 +20,9 @@ from engine.study.findings import FindingSection
 from experiments.ratings.claims.findings import judged_finding
 
 _KINDS = 4
-_FINDING = FindingSection(name="f", statistic="difference", question="q", between={"a": [0, 1]})
+_FINDING = FindingSection.model_validate(
+    {"name": "f", "statistic": "difference", "question": "q", "between": {"a": [0, 1]}}
+)
 
 
 def _difference(items: int, true: float, random: Generator, spread: float, kinds: int = 1) -> Row:

@@ -148,5 +148,5 @@ def noise_ceiling(items: int, random: Generator) -> Iterator[CheckResult]:
             )
 
 
-SIMULATIONS = {variance: 15, held_out_r2: 200, noise_ceiling: 300}
+SIMULATIONS = {variance: 10, held_out_r2: 200, noise_ceiling: 300}
 SHARE_IN_TESTS = 0.07

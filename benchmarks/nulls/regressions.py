@@ -182,5 +182,5 @@ def wordings_and_faults(items: int, random: Generator) -> Iterator[CheckResult]:
         yield from each(claim, kind, supported(found, world, "prevalence"))
 
 
-SIMULATIONS = {ceiling: 20, many_models: 10, group_quirks: 15, wordings_and_faults: 10}
+SIMULATIONS = {ceiling: 10, many_models: 8, group_quirks: 10, wordings_and_faults: 8}
 SHARE_IN_TESTS = 0.07

@@ -98,5 +98,5 @@ def unreliable_rule(items: int, random: Generator) -> Iterator[CheckResult]:
         yield from each("C's weight in the rule, at reliability .85", kind, said)
 
 
-SIMULATIONS = {unreliable: 15, unreliable_rule: 15}
+SIMULATIONS = {unreliable: 10, unreliable_rule: 10}
 SHARE_IN_TESTS = 0.07

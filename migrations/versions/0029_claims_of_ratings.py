@@ -3,13 +3,15 @@
 A published study's tests are the classical ones, so they are copied to the `paper_` columns.
 """
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
 revision = "0029"
 down_revision = "0028"
 
-_ADDED = {
+_ADDED: dict[str, list[tuple[str, Any, str]]] = {
     "agreement_differences": [
         ("other_measure", sa.Text, "The second model's measure."),
         (

@@ -91,7 +91,7 @@ def uncertainty(r: float, x: Array, y: Array, clusters: Clusters) -> Row:
 
 
 def _fishers_z(sums: Array) -> Array:
-    return np.arctanh(bootstrap.pearson(sums).clip(-_NEARLY_ONE, _NEARLY_ONE))
+    return np.asarray(np.arctanh(bootstrap.pearson(sums).clip(-_NEARLY_ONE, _NEARLY_ONE)))
 
 
 def _with_fishers(ends: tuple[float, float], r: float, precision: int) -> Row:

@@ -20,7 +20,7 @@ _OTHER = {_STATISTICAL, "striking", *_FALSE, "statistical"}
 _CH = "characteristicness"
 
 # The question, the types on each side, and what is held constant.
-CONTRASTS: dict[str, tuple[str, set[str], set[str], list[str]]] = {
+_CONTRASTS: dict[str, tuple[str, set[str], set[str], list[str]]] = {
     "minority_vs_statistical": (_CH, {_MINORITY}, {_STATISTICAL}, []),
     "minority_vs_statistical_given_prevalence": (_CH, {_MINORITY}, {_STATISTICAL}, ["prevalence"]),
     "principled_vs_other": (_CH, _PRINCIPLED, _OTHER, []),
@@ -35,7 +35,7 @@ def type_contrasts(cell: Cell) -> Iterator[Row]:
     """
     labels = cell.items["label"].fillna("").astype(str).str.lower()
     labels = labels.str.replace(r"[\s-]+", "_", regex=True).str.replace("isation", "ization")
-    for name, (question, first, second, held) in CONTRASTS.items():
+    for name, (question, first, second, held) in _CONTRASTS.items():
         if not cell.is_reported_here([question, *held]):
             continue
         side = labels.map({**dict.fromkeys(second, 0.0), **dict.fromkeys(first, 1.0)})

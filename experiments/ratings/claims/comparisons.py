@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from math import isnan
+from typing import Any
 
 import pandas as pd
 
@@ -11,7 +12,6 @@ from analysis.cells import Row
 from analysis.significance.rule import Effect
 from analysis.significance.wordings import reversals, with_other_wordings
 from engine.claims import Claim, ClaimList, effect_of, number
-from experiments.ratings.analyses.type_contrasts import CONTRASTS
 from experiments.ratings.claims import phrases
 from experiments.ratings.claims.phrases import Headlines, by_sign
 from reporting import apa
@@ -55,7 +55,7 @@ def judged_comparisons(
     }
 
 
-def _effect(row: Row, estimate: str = "estimate", **more: float) -> Effect:
+def _effect(row: Row, estimate: str = "estimate", **more: Any) -> Effect:
     return effect_of(row, estimate, doubts=list(reversals(row, estimate)), **more)
 
 
@@ -154,7 +154,8 @@ def _type_contrast(row: Row) -> Claim | None:
         return None
     name, effect = f"types of generic: {row['contrast']}", _effect(row)
     if row["contrast"] in _SIDES:
-        (first, second), question = _SIDES[row["contrast"]], CONTRASTS[row["contrast"]][0]
+        first, second = _SIDES[row["contrast"]]
+        question = "strikingness" if first == "striking" else "characteristicness"
         higher = by_sign(row["estimate"], "higher", "lower")
         topic = f"the difference in {question} between {first} generics and {second}"
         found = f"{first} generics were rated {higher} in {question} than {second}"
