@@ -145,7 +145,7 @@ class _Likelihood:
                 break
             step = np.linalg.solve(curvature, scores.sum(axis=0) - penalty * at)
             if np.abs(step).max() < 1e-8:
-                return at
+                return np.asarray(at)
             least = self.value(at) - penalty @ at**2 / 2 - 1e-9
             while self.value(at + step) - penalty @ (at + step) ** 2 / 2 < least:
                 step /= 2
