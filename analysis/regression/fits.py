@@ -114,7 +114,9 @@ def _estimate(rows: DesignMatrix, smaller: Regression | None) -> tuple[Row, list
     fit["clustered_by"] = clustered_by(rows.clusters)
     if not is_perfect(fitted):
         overall = fitted.fvalue, len(rows.terms), fitted.df_resid, fitted.f_pvalue
-        *fit["overall_test"], p = rows.evidence.f_test() if rows.clusters else overall
+        if rows.clusters and not (clustered := rows.evidence.f_test()).p_value < fitted.f_pvalue:
+            overall = clustered  # the more cautious of the two, or none if there are too few
+        *fit["overall_test"], p = overall
         fit["p_overall"] = float(p)
     if smaller:
         fit |= _gain(rows, fitted, smaller)

@@ -95,10 +95,14 @@ class Evidence:
         estimate = self.estimate if estimate is None else estimate
         variance = self.variance if variance is None else variance
         tested = estimate.shape[-1]
-        df = self.df - (tested - 1) * bool(self.clusters)
+        df, share = self.df, 1.0
+        if self.clusters and tested > 1:
+            # This also undoes the jackknife's (G − 1) / G, with which a joint test is too bold.
+            df -= tested - 1
+            share = df / (self.df + 1) if df > 0 else np.nan
         floor = 1e-12 * np.trace(variance, axis1=-2, axis2=-1)[..., None, None] + 1e-300
         scaled = np.linalg.solve(variance + floor * np.eye(tested), estimate[..., None])[..., 0]
-        f = (estimate * scaled).sum(axis=-1) / tested * (df / self.df if df > 0 else np.nan)
+        f = (estimate * scaled).sum(axis=-1) / tested * share
         return FTest(f, tested, df, np.asarray(special.fdtrc(tested, max(df, 1), f)))
 
     @property

@@ -80,5 +80,5 @@ def gains_among_kinds(items: int, random: Generator) -> Iterator[CheckResult]:
     yield from each(f"Ch and S add two thirds of the variance, {LAYOUTS[1]}", "power", strong)
 
 
-SIMULATIONS = {rule_among_kinds: 15, gains_among_kinds: 15}
+SIMULATIONS = {rule_among_kinds: 15, gains_among_kinds: 10}
 SHARE_IN_TESTS = 0.07

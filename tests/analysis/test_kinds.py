@@ -54,7 +54,7 @@ def test_weights_and_gains_over_eight_kinds_and_the_papers_values_beside_them():
     assert list(terms.std_error) == pytest.approx(errors, rel=1e-6)
     assert list(terms.p_value) == pytest.approx(2 * stats.t.sf(abs(b / errors), 7), rel=1e-5)
     assert list(terms.ci_high) == pytest.approx(b + stats.t.ppf(0.975, 7) * errors, rel=1e-6)
-    hotelling = b[2:] @ np.linalg.solve(variance[2:, 2:], b[2:]) * 6 / (2 * 7)
+    hotelling = b[2:] @ np.linalg.solve(variance[2:, 2:], b[2:]) * 6 / (2 * 8)
     assert [fit.f, fit.p_value] == pytest.approx([hotelling, stats.f.sf(hotelling, 2, 6)], rel=1e-5)
     assert list(terms.is_supported) == [True, False, False, False]
     plain = fit_regressions([cell(unit.own)], [PSYCHOLOGICAL], ClaimList())

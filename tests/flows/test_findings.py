@@ -199,7 +199,7 @@ def test_a_users_finding_runs_beside_their_own_items_and_is_packed(lake, engine,
     assert query(engine, "select distinct dataset from report.regression_fits").rows == [("own",)]
 
     page = BeautifulSoup((lake.report_folder("both") / "index.html").read_text(), "html.parser")
-    assert page.select_one("section")["id"] == "scorecard"
+    assert [each["id"] for each in page.select("section")[:2]] == ["overview", "scorecard"]
     assert len(page.select("#scorecard img")) == 1
     assert "2.00" in page.select_one("#findings .result:-soup-contains('speaker') table").text
     for part in ("#scorecard", "#methods"):

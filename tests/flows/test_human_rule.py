@@ -34,4 +34,5 @@ def test_peoples_ratings_give_the_human_rule_through_postgres_and_dbt(
             0.0297, abs=5e-5
         )
     write_summary(lake, "ducks", out := io.StringIO(), report_sections())
-    assert "64 0.540* 0.445* -0.176* 0.566 -0.471*" in " ".join(out.getvalue().split())
+    # Some kinds and properties repeat, and over those the ordered logit does not find the product.
+    assert "64 0.540* 0.445* -0.176 0.566 -0.471" in " ".join(out.getvalue().split())

@@ -19,8 +19,10 @@ _MAIN_WORDING = """
     study = %s and (study, wording) in (select study, wording from marts.wordings where is_main)
 """
 _REPORTED = f"""
-    {_MAIN_WORDING}
-    and (study, rater, measure) in (select study, rater, measure from marts.rater_measures)
+    {_MAIN_WORDING} and (
+        rater = 'human'
+        or (study, rater, measure) in (select study, rater, measure from marts.rater_measures)
+    )
 """
 
 _UNHEALTHY = """
