@@ -63,7 +63,7 @@ def _common_opening(sentences: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
         opening = longer
 
 
-def repeated(items: pd.DataFrame) -> dict[str, Codes]:
+def repeated(items: pd.DataFrame, fewest: int = FEWEST_CLUSTERS) -> dict[str, Codes]:
     """Return the codes of `kind` and of `property`, each only if these items cluster by it.
 
     `items` has a row per item. A column that it lacks is not repeated.
@@ -71,9 +71,7 @@ def repeated(items: pd.DataFrame) -> dict[str, Codes]:
     found = {name: pd.factorize(items[name], sort=True)[0] for name in SHARED if name in items}
     most = (1 - _STRAY_ITEMS) * len(items)
     return {
-        name: codes
-        for name, codes in found.items()
-        if FEWEST_CLUSTERS <= codes.max(initial=-1) + 1 < most
+        name: codes for name, codes in found.items() if fewest <= codes.max(initial=-1) + 1 < most
     }
 
 

@@ -53,6 +53,8 @@ def rule_among_kinds(items: int, random: Generator) -> Iterator[CheckResult]:
     yield from each(claim, "unchecked", plain["paper_p_value"] < ALPHA)
     for name in LAYOUTS:
         for term, said in {"prevalence": "P's weight", PRODUCT: "P × C", "(fit)": "R²"}.items():
+            if (name, term) == (LAYOUTS[0], "(fit)"):
+                continue  # `explained_among_kinds` has it, from more studies
             yield from each(f"{said}, {name}", "false positives", supported(found, name, term))
     claim = f"P × C from a ceiling, {LAYOUTS[0]}"
     yield from each(claim, "false positives", supported(found, "ceiling", PRODUCT))
@@ -61,6 +63,18 @@ def rule_among_kinds(items: int, random: Generator) -> Iterator[CheckResult]:
     for name in LAYOUTS[1:]:
         for term, said in {"prevalence": "P's weight of .85", "(fit)": "R² of .75"}.items():
             yield from each(f"{said}, {name}", "power", supported(found, f"strong {name}", term))
+
+
+def explained_among_kinds(items: int, random: Generator) -> Iterator[CheckResult]:
+    """Try the claim that the rule explains something, where its joint test is nearest the bound."""
+
+    def study() -> Iterator[Cell]:
+        layout = laid_out(LAYOUTS[0], items)
+        [p], (c, a) = clustered(layout, 1, random, 0.9), clustered(layout, 2, random)
+        yield replace(cell(rule(points(a + random.normal(0, 0.3, items)), p, c)), items=layout)
+
+    said = supported(fitted(study, INTERACTION), "", "(fit)")
+    yield from each(f"R², {LAYOUTS[0]}", "false positives", said)
 
 
 def gains_among_kinds(items: int, random: Generator) -> Iterator[CheckResult]:
@@ -80,5 +94,5 @@ def gains_among_kinds(items: int, random: Generator) -> Iterator[CheckResult]:
     yield from each(f"Ch and S add two thirds of the variance, {LAYOUTS[1]}", "power", strong)
 
 
-SIMULATIONS = {rule_among_kinds: 15, gains_among_kinds: 10}
+SIMULATIONS = {rule_among_kinds: 15, explained_among_kinds: 40, gains_among_kinds: 10}
 SHARE_IN_TESTS = 0.07

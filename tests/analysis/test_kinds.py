@@ -149,3 +149,11 @@ def test_resamples_vary_as_a_mean_of_either_grouping_does(name):
     drawn = resamples(900, {each: layout[each].to_numpy() for each in ("kind", "property")})
     means = drawn.counts @ values[layout[name]] / 900
     assert (means.std(), drawn.units) == pytest.approx((values.std() / 30**0.5, 30), rel=0.1)
+
+
+def test_a_difference_between_four_kinds_is_none_between_their_types():
+    kinds = np.arange(40) % 4
+    items = pd.DataFrame({"kind": kinds, "label": np.where(kinds < 2, "striking", "principled")})
+    rated = np.array([3, 0, 0, -1])[kinds] + np.random.default_rng(0).normal(0, 0.1, 40)
+    *_, row = type_contrasts(replace(cell(pd.DataFrame({"strikingness": rated})), items=items))
+    assert (row["paper_p_value"] < 0.001, row["p_value"] > 0.2, row["df"]) == (True, True, 3)

@@ -10,7 +10,7 @@ from scipy import stats
 from analysis.cells import Cell, Row
 from analysis.regression.least_squares import NEGLIGIBLE, NotEstimableError, design_matrix, weights
 from analysis.regression.left_out import items_left_out
-from analysis.resampling.clusters import Clusters, clustered_by
+from analysis.resampling.clusters import Clusters, clustered_by, coded, repeated
 from experiments.ratings.analyses.correlations import uncertainty
 
 _MINORITY, _STATISTICAL = "minority_characteristic", "majority_statistical"
@@ -70,10 +70,20 @@ def _difference(cell: Cell, side: "pd.Series[float]", question: str, held: list[
     if len(complete) and min((complete["_side"] == each).sum() for each in (0, 1)) < 2:
         raise NotEstimableError("too few items: needs 2 on each side", len(complete))
     rows = design_matrix(data, question, ["_side", *held]).clustered_in(cell)
+    rows = replace(rows, clusters={**_within_sides(cell, complete["_side"]), **rows.clusters})
     row, points = weights(rows, rows.fit())[0], rows.ratings.std() / complete["_side"].std(ddof=0)
     for name in ("estimate", "std_error", "paper_std_error", "ci_low", "ci_high"):
         row[name] *= points
     return row | {"n": len(rows.y), "clustered_by": clustered_by(rows.clusters), "status": "ok"}
+
+
+def _within_sides(cell: Cell, side: "pd.Series[float]") -> Clusters:
+    """Return the repeated kinds or properties that each lie on one side, however few they are.
+
+    They cannot count as fixed, as a difference between them would then pass for one between types.
+    """
+    found = repeated(coded(cell.items).loc[side.index], fewest=2)
+    return {n: codes for n, codes in found.items() if side.groupby(codes).nunique().max() == 1}
 
 
 def _rank_correlation(pairs: pd.DataFrame, unit: str, clusters: Clusters) -> Row:
