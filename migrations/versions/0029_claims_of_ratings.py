@@ -168,10 +168,7 @@ _CLASSICAL = {
     "type_contrasts": ["std_error", "p_value"],
     "held_out_fits": ["r2", "r2_change"],
 }
-_NOT_A_FORMULA = """
-    analysis = 'interaction_ordinal'
-    or (study, analysis) in (select study, analysis from report.regression_fits)
-"""
+_NOT_A_FORMULA = "vif is not null or analysis = 'interaction_ordinal'"
 _NUMBERS = """
     select column_name from information_schema.columns
     where (table_schema, table_name, data_type) = ('report', :name, 'double precision')
