@@ -183,8 +183,9 @@ def test_a_ceilings_interaction_is_shown_in_both_fits_and_starred_nowhere(
 
 def test_a_ceiling_alone_is_not_said_to_make_findings_say_little(module_lake, published_in):
     write_summary(module_lake, STUDY.name, out := io.StringIO(), report_sections())
-    caution, _, ends = out.getvalue().partition("say little")[2].partition("crowd an end")
-    assert ("flat" in caution, "capped" in caution, "capped" in ends) == (True, False, True)
+    # Only flat's written ratings are faulty, and the study uses its expected ones.
+    before, _, ends = out.getvalue().partition("crowd an end")
+    assert ("say little" in before, "capped" in ends) == (False, True)
 
 
 def test_no_latex_table_has_predictors_that_include_the_rater(latex):

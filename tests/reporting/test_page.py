@@ -127,7 +127,9 @@ def test_figures_fit_a_journal(figures):
 
 def test_a_line_and_its_band_stop_at_the_end_of_the_scale():
     axes = Figure().subplots()
-    rating_figures._line(axes, pd.Series([0, 10, 20, 100]), pd.Series([0, 3, 3, 3]), 0)
+    rating_figures._line(
+        axes, pd.Series([0, 10, 20, 100]), pd.Series([0, 3, 3, 3]), 0, pd.DataFrame()
+    )
     assert (
         axes.collections[0].get_paths()[0].vertices[:, 1].max()
         == 3

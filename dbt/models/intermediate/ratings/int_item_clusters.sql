@@ -22,7 +22,7 @@ named as (
         unnest(array[
             coalesce(lower(subject), split_part(words, ' ', 1)),
             coalesce(lower(predicate), substr(words, strpos(words, ' ') + 1))
-        ]) as name
+        ]) as cluster_name
     from items
 ),
 
@@ -34,8 +34,8 @@ repeated as (
     from named
     group by dataset, generic_type, shared
     having
-        count(distinct name) >= {{ fewest_clusters }}
-        and count(distinct name) < (1 - {{ stray_items }}) * count(*)
+        count(distinct cluster_name) >= {{ fewest_clusters }}
+        and count(distinct cluster_name) < (1 - {{ stray_items }}) * count(*)
 )
 
 select named.*

@@ -23,7 +23,7 @@ by_cluster as (
             {{ same_grain('y', 'x', ['item_number', 'question'], without=['rater']) }}
             and y.rater collate "C" < x.rater  -- noqa: RF02
     where x.z + y.z is not null
-    group by {{ grain('y') }}, y.question, x.rater, clusters.shared, clusters.name
+    group by {{ grain('y') }}, y.question, x.rater, clusters.shared, clusters.cluster_name
 )
 
 -- The moments of r's standard error, where a cluster's items count as one.

@@ -6,8 +6,9 @@ with clustered as (
         own.other_rater,
         min(clusters.df) as df,
         max({{ z_spread('own.r', 'clusters') }})
-        + (count(*) - 1) * greatest(min({{ z_spread('own.r', 'clusters') }} - {{ z_spread('own.r', 'own') }}), 0)
-            as spread
+        + (count(*) - 1) * greatest(
+            min({{ z_spread('own.r', 'clusters') }} - {{ z_spread('own.r', 'own') }}), 0
+        ) as spread
     from {{ ref('int_model_pairs') }} as own
     inner join {{ ref('int_model_pair_clusters') }} as clusters
         on {{ same_grain('own', 'clusters', ['question', 'other_rater']) }}
@@ -22,7 +23,8 @@ pairs as (
         case
             when own.n > 3 and abs(own.r) < 1 - 1e-9
                 then greatest(
-                    (1.96 + 2.4 / (own.n - 3)) * sqrt(greatest(1, {{ z_spread('own.r', 'own') }}) / (own.n - 3)),
+                    (1.96 + 2.4 / (own.n - 3))
+                    * sqrt(greatest(1, {{ z_spread('own.r', 'own') }}) / (own.n - 3)),
                     (1.96 + 2.4 / clustered.df + 3.5 / clustered.df ^ 2)
                     * sqrt(abs(clustered.spread) / own.n * (1 + 3 / clustered.df))
                 )
