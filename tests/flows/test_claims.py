@@ -73,7 +73,7 @@ def test_the_report_claims_only_what_is_there(lake, engine, tmp_path):
     before = people(engine)
 
     page = run(lake, tmp_path, "random1", "random2", "random3")
-    assert_same(people(engine), before)
+    assert_same(people(engine), before, ignored=["position"])  # of claims, among the models'
     flagged = """select rater, bool_and('agrees_with_nothing' = any(problem_codes))
         from marts.rater_health group by 1 order by 1"""
     assert query(engine, flagged).rows == [(f"random{n}", True) for n in (1, 2, 3)]
