@@ -18,6 +18,7 @@ nav:
   - How-to guides:
       - designs.md
       - formulas.md
+      - claims.md
       - findings.md
       - item-files.md
       - review.md

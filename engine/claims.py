@@ -16,7 +16,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.cells import Row, records
-from analysis.significance.rule import Decision, Effect, decide
+from analysis.significance.rule import Effect, Ruling, decide
 from reporting import apa
 from reporting.wording import TYPES_OF_ITEM, qualified, spoken_rater
 
@@ -115,7 +115,7 @@ class ClaimList:
         return self.wording is None or row.get("wording", self.wording) == self.wording
 
 
-def _stated(row: Row, claim: Claim, decision: Decision) -> Row:
+def _stated(row: Row, claim: Claim, decision: Ruling) -> Row:
     generic_type, condition = text(row, "generic_type") or "all", text(row, "condition") or ""
     scope = [TYPES_OF_ITEM[generic_type]] * (generic_type != "all") + [condition] * bool(condition)
     measure, effect = text(row, "measure") or "", claim.effect
@@ -142,7 +142,7 @@ def _stated(row: Row, claim: Claim, decision: Decision) -> Row:
     }
 
 
-def _sentence(claim: Claim, decision: Decision) -> str:
+def _sentence(claim: Claim, decision: Ruling) -> str:
     effect, numbers = claim.effect, _numbers(claim)
     if decision.verdict == "inconclusive":
         reason = str(decision.reason).rstrip(".")

@@ -48,6 +48,9 @@ def check_design(path: Path, study: Study, datasets: Mapping[str, Dataset]) -> N
             check_finding(study, finding, datasets[study.file.datasets_of(finding)[0]])
     except ValueError as error:
         raise UserError(f"{path}: {error}") from None
+    for experiment in registry.experiments(study.file.experiments):
+        for warning in experiment.size_warnings(study, datasets):
+            log.warning("%s: %s", experiment.name, warning)
 
 
 def _questions(study: Study) -> list[Question]:

@@ -102,6 +102,10 @@ class Experiment(ABC):
         """Return the texts that the experiment adds to the stage `TEXTS`, made of every item."""
         return ()
 
+    def size_warnings(self, study: Study, datasets: Mapping[str, Dataset]) -> Iterable[str]:
+        """Say where the study is too small for any of the experiment's claims to be supported."""
+        return ()
+
     def setting_rows(self, study: Study) -> Mapping[Table, Iterable[Row]]:
         """Return the rows, by table, through which dbt learns of the experiment's settings."""
         return {}

@@ -175,7 +175,7 @@ def verdict_tables(results: Results) -> list[VerdictTable]:
             rows, analysis=list(results.settings.formulas), kind=["term", "contrast"]
         )
         rows = of_formulas if len(of_formulas) else rows
-    found = []
+    found: list[VerdictTable] = []
     for view in views:
         claims = where(rows, dataset=view.dataset)
         for raters in (results.raters, ["(all models)", "(people and models)"]):

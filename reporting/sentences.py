@@ -78,11 +78,6 @@ def for_each(rows: pd.DataFrame, column: str, form: str = "{:z.0%}") -> str:
     return ", and ".join([*map(said, people.to_dict("records")), spread])
 
 
-def significant(rows: pd.DataFrame, column: str = "p_adjusted") -> "pd.Series[bool]":
-    """Say for each row whether its p-value is below `ALPHA`. A missing one is not."""
-    return rows[column].astype(float) < ALPHA
-
-
 def stars_note(rows: pd.DataFrame) -> str:
     """Say what a star means. Results that were never checked must not pass for ones that failed."""
     unchecked = "These results have not been checked, so none has a star."

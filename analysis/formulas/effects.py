@@ -138,7 +138,9 @@ class MarginalEffects:
         ]
         room = MOST_CONTRASTS
         for variable, other in families:
-            places = [((other.name, at),) for at in levels[other]] if other else [()]
+            places: list[tuple[tuple[str, str], ...]] = (
+                [((other.name, at),) for at in levels[other]] if other else [()]
+            )
             wanted = list(product(places, combinations(levels[variable], 2)))
             if (room := room - len(wanted)) < 0:
                 return

@@ -7,7 +7,6 @@ of R's emmeans, and differences among them do not depend on how the coefficients
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -74,12 +73,13 @@ class ReferenceGrid:
         """Return the weights of the marginal mean at a point."""
         if (key := frozenset(point.items())) not in self._means:
             shares = self._averages | {v: self._held(v, value) for v, value in point.items()}
-            self._means[key] = np.concatenate(
-                [
-                    reduce(np.kron, (shares[variable] for variable in term), np.ones(1)) @ table
-                    for term, table in zip(self._model.terms, self._tables, strict=True)
-                ]
-            )
+            parts = []
+            for term, table in zip(self._model.terms, self._tables, strict=True):
+                cells: Array = np.ones(1)
+                for variable in term:
+                    cells = np.outer(cells, shares[variable]).ravel()
+                parts.append(cells @ table)
+            self._means[key] = np.concatenate(parts)
         return self._means[key]
 
     def points(self, levels: Iterable[tuple[str, str]]) -> Point:

@@ -301,7 +301,7 @@ def _discrete(method: Method, y: Array, predictors: Array, x: Array, grouping: G
     if is_separated(ranks, predictors / np.abs(predictors).max(axis=0)):
         raise NotEstimableError("the predictors separate the ratings perfectly", len(y))
     if method == "ordered logit":
-        _refuse_without_noise(ranks, x, blocks)  # the search would run for many minutes
+        _refuse_without_noise(ranks, x, blocks)  # the search would not end
         fit = ordinal.mixed(ranks, x, blocks) if blocks else ordinal.plain(ranks, x)
     elif sum(block.parameters for block in blocks) > 1 and np.ptp(x[:, 0]) < NEGLIGIBLE:
         _refuse_without_noise(ranks, x, blocks)

@@ -197,9 +197,7 @@ def _behind_means(
     )
 
 
-def _shared(
-    study: Observations, dataset: str, items: "pd.Series[Any]"
-) -> dict[str, pd.Categorical]:
+def _shared(study: Observations, dataset: str, items: "pd.Series[Any]") -> dict[str, Any]:
     """Return each row's kind and property, where the items of these rows share them."""
     if (known := study.kinds.get((dataset,))) is None:
         return {}

@@ -48,31 +48,31 @@ class Effect:
         return -bound < self.ci_low and self.ci_high < bound
 
 
-class Decision(NamedTuple):
+class Ruling(NamedTuple):
     """A verdict, and why it is inconclusive if it is."""
 
     verdict: Verdict
     reason: str | None = None
 
 
-def decide(effect: Effect) -> Decision:
+def decide(effect: Effect) -> Ruling:
     """Return the verdict on an effect."""
     if effect.fault:
-        return Decision("inconclusive", effect.fault)
+        return Ruling("inconclusive", effect.fault)
     if effect.is_negligible:
         if effect.doubts_of_absence:
-            return Decision("inconclusive", "; ".join(effect.doubts_of_absence))
-        return Decision("supported" if effect.expect == "none" else "absent")
+            return Ruling("inconclusive", "; ".join(effect.doubts_of_absence))
+        return Ruling("supported" if effect.expect == "none" else "absent")
     if not effect.is_significant:
-        return Decision("inconclusive", _why_not_significant(effect))
+        return Ruling("inconclusive", _why_not_significant(effect))
     if effect.doubts:
-        return Decision("inconclusive", "; ".join(effect.doubts))
+        return Ruling("inconclusive", "; ".join(effect.doubts))
     if effect.expect == "none":
         if max(effect.ci_low, -effect.ci_high) > (effect.smallest or 0):
-            return Decision("contradicted")
-        return Decision("inconclusive", "it is significant, but may be too small to matter")
+            return Ruling("contradicted")
+        return Ruling("inconclusive", "it is significant, but may be too small to matter")
     opposite = {"positive": effect.estimate < 0, "negative": effect.estimate > 0}
-    return Decision("contradicted" if opposite.get(effect.expect) else "supported")
+    return Ruling("contradicted" if opposite.get(effect.expect) else "supported")
 
 
 def _why_not_significant(effect: Effect) -> str:

@@ -14,8 +14,10 @@ from analysis.cells import Cell, Factors
 from analysis.regression.specifications import ACCEPTABILITY, PSYCHOLOGICAL
 from analysis.resampling.bootstrap import Array
 from benchmarks.nulls import CheckResult, Simulation
+from engine.claims import ClaimList
 from experiments.discovery.analyses import embeddings as discovery_embeddings
-from experiments.discovery.analyses.candidates import Candidate, confirmations
+from experiments.discovery.analyses.candidates import Candidate, candidate_tests
+from experiments.discovery.analyses.claims import confirmations, with_verdicts
 from experiments.discovery.analyses.remainder import PredictionTarget, targets
 from experiments.discovery.settings import DiscoverySection
 
@@ -70,10 +72,12 @@ class World:
         return list(targets(cells, FACTORS))
 
     def tested(self, candidates: Mapping[str, Array], **rating: float) -> pd.DataFrame:
-        """Return the rows that discovery's tests give these candidates."""
+        """Return the rows of these candidates that are claims, with their verdicts."""
         named = [*map(Candidate, candidates)]
         found = self.targets(candidates, **rating)
-        return confirmations(found, named, DiscoverySection().reliability)
+        tests = candidate_tests(found, named, DiscoverySection().reliability)
+        claims = ClaimList(dict.fromkeys(["one", "other", "human"], "written"))
+        return confirmations(tests, claims).dropna(subset="claim")
 
 
 def _any_confirmed(world: str, rows: pd.DataFrame) -> Iterator[CheckResult]:
@@ -125,6 +129,19 @@ def one_is_missing(items: int, random: Generator) -> Iterator[CheckResult]:
         )
 
 
+def among_noise(items: int, random: Generator) -> Iterator[CheckResult]:
+    """Count how often a strong candidate is confirmed beside factors that explain little."""
+    world = World(items, random)
+    known = 0.3 * world.true["prevalence"] + 0.6 * world.draw()
+    world.true[ACCEPTABILITY] = known + 0.75 * (planted := world.draw())
+    rows = world.tested({"planted": planted, "other": world.draw()}, reliability=0.9)
+    if (rows["status"] == "ok").any():
+        found = rows[(rows["question"] == "planted") & (rows["rater"] == "one")]["confirmed"].any()
+        yield CheckResult(
+            "A weight of .65 is confirmed; the factors are mostly noise", "power", bool(found)
+        )
+
+
 def sentences(items: int, random: Generator) -> Iterator[CheckResult]:
     """An embedding is mostly its subject's, and so tells one subject's quirks from another's."""
     world = World(items + _NEW_ITEMS, random)
@@ -146,7 +163,8 @@ def sentences(items: int, random: Generator) -> Iterator[CheckResult]:
             continue
         if weight != 0.3:
             claim = f"The sentences add to the factors; they hold {said}"
-            yield CheckResult(claim, "power" if weight else "false positives", row["ci_low"] > 0)
+            [adds] = with_verdicts(pd.DataFrame([row]), ClaimList())["is_supported"]
+            yield CheckResult(claim, "power" if weight else "false positives", adds)
         covered = row["ci_low"] <= _on_new_items(whole, vectors, items) <= row["ci_high"]
         yield CheckResult(f"What the sentences add; they hold {said}", "coverage", covered)
 
@@ -167,5 +185,6 @@ SIMULATIONS: dict[Simulation, int] = {
     nothing_is_missing: 200,
     only_copies: 150,
     one_is_missing: 60,
+    among_noise: 60,
     sentences: 150,
 }

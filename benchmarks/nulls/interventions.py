@@ -5,6 +5,7 @@ skewed gain of its own.
 """
 
 from collections.abc import Callable, Iterator
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from scipy.special import expit
 from analysis.cells import Row
 from analysis.resampling.bootstrap import Array
 from benchmarks.nulls import CheckResult, Simulation
+from experiments.steering.analyses.claims import with_claims
 from experiments.steering.analyses.directions import fit_direction, shuffled_directions
 from experiments.steering.analyses.erasers import fit_eraser
 from experiments.steering.analyses.erasure import erasure_effects
@@ -24,6 +26,8 @@ _WIDTH, _CONTROLS, _MOST_ITEMS, _AT_ONCE = 48, 20, 200, 5
 _FACTORS = list("abcdef")
 _SPREADS = np.arange(1, _WIDTH + 1) ** -0.35
 _ROW = {"dataset": "d", "condition": "", "control": "", "status": "ok", "is_random": False}
+_ROW |= {"fitted_to": "expected"}
+_KINDS: list[Literal["false positives", "power"]] = ["false positives", "power"]
 _GRIDS: list[list[float]] = [[-1, -0.5, 0, 0.5, 1], [-1, 0, 1]]
 
 Scale = Callable[[Array], Array]
@@ -77,15 +81,23 @@ class _Pair:
         return [row | {"factor": "a", "second_factor": "b"} for row in rows]
 
 
+def _judged(name: str, rows: pd.DataFrame, **others: pd.DataFrame) -> pd.DataFrame:
+    """Return a table with its verdicts, without the studies that are too small for any."""
+    tables = {key: each.astype({"rater": str}) for key, each in (others | {name: rows}).items()}
+    found = with_claims(tables, "expected")[name]
+    return found[~found["health"].astype(str).str.contains("too few items")]
+
+
 def _pairs(worlds: list[_Pair], scale: Scale, product: float = 0, bends: float = 0) -> pd.DataFrame:
     """Analyse each world as one rater's study. The worlds take the grids of doses in turn."""
-    return joint_effects(
+    found = joint_effects(
         [
             row | {"rater": rater}
             for rater, world in enumerate(worlds)
             for row in world.rows(scale, _GRIDS[rater % 2], product, bends)
         ]
     )
+    return _judged("joint_effects", found)
 
 
 def pairs(items: int, random: Generator) -> Iterator[CheckResult]:
@@ -94,19 +106,17 @@ def pairs(items: int, random: Generator) -> Iterator[CheckResult]:
     for name, scale in _BOUNDED.items():
         null = f"the pushes add up under {name}"
         for row in _pairs(worlds, scale).to_dict("records"):
-            yield CheckResult(
-                f"An interaction; {null}", "false positives", row["p_shuffled"] < 0.05
-            )
+            yield CheckResult(f"An interaction; {null}", "false positives", row["is_supported"])
             if "levels off" in name:
                 excluded = not row["log_odds_low"] <= 0 <= row["log_odds_high"]
                 yield CheckResult(f"Its interval on log-odds alone; {null}", "unchecked", excluded)
     logistic = _BOUNDED["a logistic scale"]
-    for p in _pairs(worlds, logistic, product=-0.4)["p_shuffled"]:
-        yield CheckResult("An interaction of −0.4 in log-odds", "power", p < 0.05)
+    for passes in _pairs(worlds, logistic, product=-0.4)["is_supported"]:
+        yield CheckResult("An interaction of −0.4 in log-odds", "power", passes)
     worlds = [_Pair(items, random, noise=True) for _ in worlds]
     claim = "An interaction; one factor's ratings are noise, and any two directions interact"
-    for p in _pairs(worlds, logistic, bends=0.5)["p_shuffled"]:
-        yield CheckResult(claim, "false positives", p < 0.05)
+    for passes in _pairs(worlds, logistic, bends=0.5)["is_supported"]:
+        yield CheckResult(claim, "false positives", passes)
 
 
 def shares(items: int, random: Generator) -> Iterator[CheckResult]:
@@ -129,6 +139,14 @@ def shares(items: int, random: Generator) -> Iterator[CheckResult]:
         yield CheckResult("The share mediated; skewed changes", "coverage", covered)
     for status in effects(*random.standard_normal((2, 20, items)))["status"]:
         yield CheckResult("A share is given; the total is zero", "false positives", status == "ok")
+    for kind, share in zip(_KINDS, (0, 0.3), strict=True):
+        found = effects(direct, share * mediated + random.normal(0, 0.3, direct.shape))
+        push: Row = {"effect": 1, "p_shuffled_adjusted": 0, "status": "ok", "is_headline": True}
+        pushes = found[["dataset", "rater", "condition", "fitted_to", "factor", "is_random"]]
+        judged = _judged("mediation_effects", found, steering_effects=pushes.assign(**push))
+        yield from (
+            CheckResult("A push is mediated", kind, each) for each in judged["is_supported"]
+        )
 
 
 def _erasure(items: int, random: Generator, *, is_read: bool) -> tuple[list[Row], pd.DataFrame]:
@@ -162,8 +180,8 @@ def erasures(items: int, random: Generator) -> Iterator[CheckResult]:
             [row | {"rater": n} for n, (rows, _) in enumerate(studies) for row in rows],
             pd.concat(ratings.assign(rater=n) for n, (_, ratings) in enumerate(studies)),
         )
-        for row in found.to_dict("records"):
-            claim, passed = "A weight falls after erasure", row["p_shuffled"] < 0.05
+        for row in _judged("erasure_effects", found).to_dict("records"):
+            claim, passed = "A weight falls after erasure", row["is_supported"]
             if is_read:
                 yield CheckResult(f"{claim}; acceptability is read from the trace", "power", passed)
                 continue

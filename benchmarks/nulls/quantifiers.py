@@ -62,10 +62,8 @@ def no_difference(items: int, random: Generator) -> Iterator[CheckResult]:
         "similarities": analysis.similarity_tests(unlabelled, {"d": _WORDS}),
     }.items():
         claim = f"Two quantifiers' {name} differ"
-        yield CheckResult(f"{claim}, by sentence", "unchecked", _passing(tests["p_value"]))
-        yield CheckResult(
-            f"{claim}, by subject", "false positives", _passing(tests["subject_p_value"])
-        )
+        yield CheckResult(f"{claim}, by sentence", "unchecked", _passing(tests["paper_p_value"]))
+        yield CheckResult(f"{claim}, by subject", "false positives", _passing(tests["p_value"]))
     for name, tests in {
         "score": analysis.quantifier_label_tests(_scores(rows)),
         "similarity": analysis.similarity_label_tests(rows),
@@ -89,7 +87,7 @@ def planted_difference(items: int, random: Generator) -> Iterator[CheckResult]:
     rows = similarities(items, random, 16)
     values, deviation = rows["similarity"], 2**0.5
     apart = rows.assign(similarity=values + deviation * (rows["quantifier"] == "all"), label=None)
-    found = _passing(analysis.similarity_tests(apart, {"d": _WORDS})["subject_p_value"])
+    found = _passing(analysis.similarity_tests(apart, {"d": _WORDS})["p_value"])
     yield CheckResult("Two quantifiers a standard deviation apart, by subject", "power", found)
     apart = rows.assign(similarity=values + deviation * (rows["label"] == "a"))
     tests = analysis.similarity_label_tests(apart)

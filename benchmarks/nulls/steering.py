@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from analysis.cells import Row
 from benchmarks.nulls import CheckResult, Simulation
+from experiments.steering.analyses.claims import with_claims
 from experiments.steering.analyses.directions import (
     fit_direction,
     random_direction,
@@ -104,16 +105,20 @@ class _World:
 def _effects(worlds: Sequence[_World], factors: int, stage: str, random: int = 0) -> pd.DataFrame:
     """Analyse each world as one rater's study, all in one call, which is faster."""
     rows = [
-        row | {"rater": rater}
+        row | {"rater": str(rater), "factor": f"f{row.get('factor')}"}
         for rater, world in enumerate(worlds)
         for row in world.rows(factors, random, held_out=stage == "held-out")
     ]
-    return push_effects(rows).dropna(subset="p_shuffled")
+    effects = push_effects(rows).dropna(subset="p_shuffled")
+    return with_claims({"held_out_effects": effects}, _FIT["fitted_to"])["held_out_effects"]
 
 
 def _passes(claim: str, effects: pd.DataFrame, *, real: bool = False) -> Iterator[CheckResult]:
-    for p in effects.groupby("rater")["p_shuffled_adjusted"].min():
-        yield CheckResult(claim, "power" if real else "false positives", p < 0.05)
+    """Yield for each study whether any push is supported. One that is too small is left out."""
+    for _, some in effects[effects["health"].isna()].groupby("rater"):
+        yield CheckResult(
+            claim, "power" if real else "false positives", bool(some["is_supported"].any())
+        )
 
 
 def _covers(claim: str, effects: pd.DataFrame) -> Iterator[CheckResult]:
@@ -125,8 +130,9 @@ def ratings_are_noise(items: int, random: Generator) -> Iterator[CheckResult]:
     """Try the tests of pushes where no factor is encoded in the states."""
     worlds, null = [_World(items, random) for _ in range(_AT_ONCE)], "the ratings are noise"
     headline, held_out = _effects(worlds, 2, "headline", 10), _effects(worlds, 2, "held-out")
-    for p in headline["p_random"]:
+    for p, checked in headline[["unchecked_p_random", "p_random"]].to_numpy():
         yield CheckResult(f"A headline push against ten random ones; {null}", "unchecked", p < 0.05)
+        yield CheckResult(f"Its `p_random`; {null}", "false positives", checked < 0.05)
     yield from _passes(f"Any headline push against shuffled controls; {null}", headline)
     yield from _passes(f"Any held-out push against shuffled controls; {null}", held_out)
     yield from _covers("The interval of a held-out push", held_out)

@@ -9,7 +9,9 @@ from numpy.random import Generator
 
 from analysis.grain import ALL_MODELS
 from benchmarks.nulls import CheckResult, Simulation
+from engine.claims import ClaimList
 from experiments.explanations.analysis import distinctive_terms
+from experiments.explanations.from_marts import term_claim
 
 _WORDS = np.array(["".join(letters) for letters in product("kpz", "aeiou", "bdfgklmp")])
 _MODELS, _PROMPTS = 2, 3
@@ -47,13 +49,13 @@ def explanations(items: int, random: Generator, *, untidy: bool = False) -> pd.D
 
 def _terms(rows: pd.DataFrame) -> pd.DataFrame:
     found = pd.DataFrame(distinctive_terms(rows, 15))
-    return found[found["status"] == "ok"]
+    return ClaimList().judged(found[found["status"] == "ok"], term_claim)
 
 
 def _false_words(found: pd.DataFrame, world: str) -> Iterator[CheckResult]:
     for rater, terms in found.groupby("rater"):
         whose = "all models" if rater == ALL_MODELS else "one model"
-        any_passes = bool((terms["p_adjusted"] < 0.05).any())
+        any_passes = bool(terms["is_supported"].any())
         yield CheckResult(f"Any word of {whose} stands out{world}", "false positives", any_passes)
         if rater == ALL_MODELS:
             passes = (terms["p_value"] < 0.05).mean()
@@ -73,14 +75,30 @@ def lost_replies(items: int, random: Generator) -> Iterator[CheckResult]:
     yield from _false_words(found, ", with lost replies and longer rejections")
 
 
+def shared_kinds(items: int, random: Generator) -> Iterator[CheckResult]:
+    """Try them where three sentences about one kind have its words and its verdicts."""
+    rows = explanations(items // 3, random)
+    copies = (
+        rows.assign(sentence=3 * rows["sentence"] + n, kind=rows["sentence"]) for n in range(3)
+    )
+    found = _terms(pd.concat(copies, ignore_index=True))
+    passes = bool(found[found["rater"] == ALL_MODELS]["is_supported"].any())
+    yield CheckResult("Any word of all models stands out; kinds repeat", "false positives", passes)
+
+
 def planted_word(items: int, random: Generator) -> Iterator[CheckResult]:
     """Try the power to find one word that goes with rejection."""
     rows = explanations(items, random)
     says = random.random(len(rows)) < np.where(rows["rating"] <= 0, 0.5, 0.1)
     found = _terms(rows.assign(explanation=rows["explanation"] + np.where(says, ". wrong", "")))
     word = found[(found["rater"] == ALL_MODELS) & (found["term"] == "wrong")]
-    passes = len(word) > 0 and word["p_adjusted"].iloc[0] < 0.05
+    passes = len(word) > 0 and word["is_supported"].iloc[0]
     yield CheckResult("A word in half of rejections and a tenth of the rest", "power", passes)
 
 
-SIMULATIONS: dict[Simulation, int] = {shared_topics: 150, lost_replies: 90, planted_word: 20}
+SIMULATIONS: dict[Simulation, int] = {
+    shared_topics: 150,
+    lost_replies: 90,
+    shared_kinds: 90,
+    planted_word: 20,
+}

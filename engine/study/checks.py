@@ -57,7 +57,7 @@ def _check_regressions(study: Study) -> None:
     rated = study.rated_questions()
     for formula in study.formulas():
         check_known(f"regression {formula.name}, outcome", [formula.parsed.outcome], rated)
-    names = [each.name for each in [*study.file.hypotheses, *study.file.findings]]
+    names = [h.name for h in study.file.hypotheses] + [f.name for f in study.file.findings]
     check_distinct("hypotheses", names if study.file.hypotheses else [])
     formulas = [formula.name for formula in study.formulas()]
     for hypothesis in study.file.hypotheses:

@@ -1,12 +1,15 @@
 """The discovery experiment, as the runner sees it."""
 
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from engine.experiment import Experiment, FollowUp, Frames, PlannedStudy, QuestionSet
 from engine.stages.prompts import PROMPTS, rating_questions
 from engine.study.design import Study
+from experiments.discovery import size
 from experiments.discovery.settings import DiscoverySection
 from lake.publishing.publish import Build
+from lake.records.materials import Dataset
 
 if TYPE_CHECKING:
     from reporting.section import ReportSection
@@ -23,6 +26,10 @@ class DiscoveryExperiment(Experiment):
     def questions(self, study: Study) -> QuestionSet:
         """Ask the study's questions, among which are any that the proposer has written."""
         return rating_questions(study)
+
+    def size_warnings(self, study: Study, datasets: Mapping[str, Dataset]) -> Iterable[str]:
+        """Warn if the second half of the items is too small to confirm a likely candidate."""
+        return size.size_warnings(study, datasets)
 
     def follow_up(self, planned: PlannedStudy) -> FollowUp:
         """Split the items in halves, embed them, and ask the proposer once one half is rated."""

@@ -66,7 +66,6 @@ def candidates(view: View) -> Drawing:
         panel=rows["name"],
         name=rows["question"].map(spoken) + authors,
         series=[kinds[is_flagged] for is_flagged in rows["restates"].notna()],
-        is_supported=rows["confirmed"],
     )
     axis = "Standardised weight beside the factors, on the second half of the items"
     figure = dots(where(rows, panel=shown), "estimate", axis, kinds=kinds, titles=shown)

@@ -12,6 +12,9 @@ from collections.abc import Iterable
 from lake.records.materials import Item
 from lake.writes import content_id
 
+FEWEST_SUBJECTS = 10
+"""The fewest subjects that a regression needs."""
+
 _OPENERS = {"a", "an", "the", "all", "most", "many", "some", "few"}
 _ENDINGS = "seiy"
 

@@ -3,7 +3,7 @@
 from sqlalchemy import Boolean, Double, Integer, Text
 
 from lake.tables.base import check, key, optional, required
-from lake.tables.report.columns import Columns, grain, report_table
+from lake.tables.report.columns import Columns, grain, report_table, verdict
 
 
 def _fitted(items: str) -> Columns:
@@ -28,6 +28,7 @@ unexplained_variance = report_table(
     optional("ci_high", Double, "Its upper end."),
     optional("ceiling", Double, "The mean r between wordings of acceptability, if it has several."),
     optional("embedding_model", Text, "The embedding model and its revision."),
+    *verdict(),
 )
 
 discovered_factors = report_table(
@@ -44,9 +45,10 @@ discovered_factors = report_table(
     optional("p_value", Double, "The weight's two-sided p-value, with subjects as the sample."),
     optional("checked_p_value", Double, "The largest of that and the p-values of its checks."),
     optional("p_adjusted", Double, "The latter, adjusted by Holm's method."),
-    optional("family", Text, "The tests among which it is adjusted: all of the study's."),
+    optional("family", Text, "The tests among which it is adjusted."),
     optional("restates", Text, "The question that it is flagged as restating, if any."),
     optional("flag", Text, "Why it is flagged."),
-    required("confirmed", Boolean, "Whether p_adjusted is under .05, with a gain and no flag."),
+    required("confirmed", Boolean, "Whether is_supported is true."),
+    *verdict(),
 )
 discovered_factors.append_constraint(check("confirmed", "not confirmed or restates is null"))

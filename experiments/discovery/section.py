@@ -7,13 +7,14 @@ import pandas as pd
 
 from experiments.discovery import figures
 from experiments.discovery.settings import DiscoverySection
+from reporting.claims import SQL_IS_STARRED, claims_of
 from reporting.results import Results, where
 from reporting.section import ReportSection
 from reporting.sentences import Caveat, Sentences
-from reporting.tables import ITEMS, Row, number, table
+from reporting.tables import ITEMS, number, table
 from reporting.topics import ReportFigure, ReportText, Scope, Topic, rows_of
 from reporting.views import NothingToShowError, View, estimated
-from reporting.wording import listed, spoken, spoken_rater
+from reporting.wording import counted, listed, spoken
 
 _UNEXPLAINED = """
     select
@@ -23,7 +24,7 @@ _UNEXPLAINED = """
         round(ci_low::numeric, 3) || ' to ' || round(ci_high::numeric, 3) as "95%% CI",
         round(ceiling::numeric, 3) as ceiling, nullif(status, 'ok') as note
     from report.unexplained_variance
-    where study = %s
+    where study = %s and claim is not null
     order by 1, 2, 3, 4, 5
 """
 _PROPOSALS = """
@@ -32,30 +33,24 @@ _PROPOSALS = """
     where study = %s
     order by residuals_of, position
 """
-_CANDIDATES = """
-    select distinct on (dataset, question, rater)
-        dataset, question, rater, predictors_from as "predictors from", measure, wording, condition,
+_CANDIDATES = f"""
+    select
+        dataset, question, rater, predictors_from as "predictors from", measure, condition,
         n, round(held_out_r2_gain::numeric, 3) as "R² gain",
-        round(p_adjusted::numeric, 4) as "adjusted p", confirmed,
-        coalesce(flag, nullif(status, 'ok')) as note
+        round(p_adjusted::numeric, 4) as "adjusted p", {SQL_IS_STARRED} as confirmed,
+        coalesce(flag, reason) as note
     from report.discovered_factors
-    where study = %s
-    order by
-        dataset, question, rater, confirmed desc, checked_p_value, predictors_from, measure desc,
-        wording, condition
+    where study = %s and claim is not null
+    order by dataset, question, rater, predictors_from, condition
 """
 
 
 def _left(view: View) -> Sentences:
     rows = estimated(figures.chosen(view, "unexplained_variance"))
-    adds = rows["ci_low"].astype(float) > 0
-    for some, what in ((rows[adds], "something"), (rows[~adds], "nothing clear")):
-        if len(some):
-            names = "; ".join(some["name"]).replace("People", "people")
-            yield f"The sentences themselves predict {what} beyond the factors for {names}."
+    yield from claims_of(view, rows)
     columns = {
         "Factors' R²": number("r2_factors", None, 3),
-        "Sentences add": number("held_out_r2_gain", digits=3),
+        "Sentences add": number("held_out_r2_gain", digits=3, is_tested=True),
         "Ceiling": number("ceiling", None, 3),
     }
     yield table(rows, {"Rater": lambda row: row["name"]}, ITEMS | columns)
@@ -74,40 +69,20 @@ def _proposed(view: View) -> Iterator[str]:
             yield f"{opening} these model-written questions: {'; '.join(quoted)}."
 
 
-def _confirmed(view: View) -> Iterator[str]:
-    """Say which candidates are confirmed, on any measure and wording: all are adjusted for."""
-    every = view.results.read("select * from report.discovered_factors where study = %(study)s")
-    if (rows := view.in_condition(where(every, dataset=view.dataset))).empty:
+def _confirmed(view: View) -> Sentences:
+    """Give the claim about each candidate, and name those that restate a known question."""
+    if (rows := figures.chosen(view, "discovered_factors")).empty:
         raise NothingToShowError("there are no candidates")
-    tested = estimated(rows)
-    count, tests = tested["question"].nunique(), every["p_adjusted"].notna().sum()
-    yield (
-        f"The second half of the items tested {count} candidate{'s' * (count > 1)}"
-        + f", with an adjustment for the study's {tests:,} tests" * int(tests > 1)
-        + "."
-    )
-    if (confirmed := where(tested, confirmed=True)).empty:
-        yield "None is confirmed, which does not show that none matters."
-    for question, some in confirmed.sort_values("p_adjusted").groupby("question"):
-        best = some.drop_duplicates(["rater", "predictors_from"]).to_dict("records")
-        name = f"{question}" + " (model-written)" * best[0]["is_model_written"]
-        yield f"{name} is confirmed for {listed([_place(view, row) for row in best])}."
+    tested = estimated(rows).sort_values("question", kind="stable")
+    count = counted(tested["question"].nunique(), "candidate")
+    yield f"The second half of the items tested {count}."
     for question, some in rows.dropna(subset="restates").groupby("question"):
         restated = listed(sorted(map(spoken, some["restates"].unique())))
         yield (
             f"{question} is flagged as restating {restated}, in {len(some)} of its "
             f"{len(where(rows, question=question))} results, and cannot be confirmed there."
         )
-    yield from _caution(confirmed)
-
-
-def _place(view: View, row: Row) -> str:
-    wording = f" in the wording {row['wording']}" * (row["wording"] != view.results.wording)
-    return (
-        f"{spoken_rater(row['rater'])} (a weight of {row['estimate']:+z.2f} and "
-        f"{100 * row['held_out_r2_gain']:.1f} points of held-out R², from the {row['measure']} "
-        f"ratings of {spoken_rater(row['predictors_from'])}{wording})"
-    )
+    yield from claims_of(view, tested)
 
 
 def _caution(rows: pd.DataFrame) -> Iterator[str]:
@@ -124,7 +99,7 @@ class DiscoveryReport(ReportSection):
     terminal_tables: ClassVar = {
         "Missing factors: the held-out R² that the sentences add": _UNEXPLAINED,
         "Proposals, all model-written": _PROPOSALS,
-        "Candidates on the second half: each rater's strongest test": _CANDIDATES,
+        "Candidates on the second half": _CANDIDATES,
     }
 
     def topics(self, results: Results) -> Iterator[Topic]:
@@ -155,7 +130,7 @@ class DiscoveryReport(ReportSection):
             yield (
                 "Candidates were tested on the second half, with a jackknife over subjects, "
                 "allowing for a bounded scale and for factors as unreliable as "
-                f"{settings.reliability}, and with Holm's adjustment over all of the study's tests."
+                f"{settings.reliability}, and with Holm's adjustment over all that are reported."
             )
 
     def model_tasks(self, results: Results) -> dict[str, str | None]:

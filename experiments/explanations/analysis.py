@@ -1,7 +1,8 @@
 """The words that set rejecting explanations apart from accepting ones (Table 6).
 
 Terms are ranked by Monroe, Colaresi and Quinn's weighted log-odds ratio. Explanations of one item
-are not independent, so p-values come from permuting verdicts among whole items.
+are not independent, so p-values come from permuting verdicts among whole items. They are widened
+where items share kinds or properties.
 """
 
 import re
@@ -14,10 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from scipy.special import ndtr, ndtri
 
 from analysis.cells import Row
 from analysis.grain import ALL_MODELS
 from analysis.resampling.bootstrap import Array
+from analysis.resampling.clusters import Codes, repeated
 from analysis.resampling.permutation import upper_tails
 from analysis.significance.adjustment import adjust_within
 
@@ -98,7 +101,8 @@ def distinctive_terms(
     """Yield a row for each term in at least `least` explanations, by rater and generic type.
 
     `explanations` has dataset, rater, generic_type, item_words, explanation and rating. `sentence`
-    names the item, or else `item_words` does. `prompt` tells a model's prompts apart.
+    names the item, or else `item_words` does. `prompt` tells a model's prompts apart, and any
+    `kind` and `property` say which items share one.
     """
     asked = explanations.assign(
         item=explanations.get("sentence", explanations["item_words"]),
@@ -205,11 +209,25 @@ def _p_values(sided: pd.DataFrame, counts: Any, sides: Array) -> Array:
     used = (items.multiply(lengths**-0.5) @ counts).tocsc()
     written = items.multiply(lengths**0.5) @ voices.T
     outcome = items @ verdicts / items.sum(axis=1)
-    tails = []
+    tails, shared = [], repeated(sided[telling].groupby("item").first()).values()
     for some in np.array_split(np.arange(len(sides)), 1 + len(sides) // _TERMS_AT_ONCE):
         excess = used[:, some].toarray() - written @ usual[:, some]
-        tails.append(upper_tails(excess * sides[some], outcome, len(sides)))
+        tail = upper_tails(excess * sides[some], outcome, len(sides))
+        tails.append(_allowing_for(shared, tail, excess * (outcome - outcome.mean())[:, None]))
     return np.minimum(2 * np.concatenate(tails), 1)
+
+
+def _allowing_for(shared: Iterable[Codes], tails: Array, products: Array) -> Array:
+    """Widen each term's tail by what kinds or properties add to `products` [item, term]."""
+    centred = products - products.mean(axis=0)
+    alone, growth = (centred**2).sum(axis=0) + 1e-300, np.ones(len(tails))
+    for codes in shared:
+        groups = codes.max() + 1
+        together = ((_members(codes) @ centred) ** 2).sum(axis=0) * groups / (groups - 1)
+        growth = np.maximum(growth, together / alone)
+    return np.asarray(
+        np.where(growth > 1, np.maximum(ndtr(ndtri(tails) / growth**0.5), tails), tails)
+    )
 
 
 def _members(groups: Any) -> Any:

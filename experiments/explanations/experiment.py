@@ -30,7 +30,7 @@ class ExplanationsExperiment(Experiment):
         """Find the terms that mark the explanations of rejected generics."""
         from experiments.explanations.from_marts import explanation_terms
 
-        return {"explanation_terms": explanation_terms(build, study)}
+        return explanation_terms(build, study)
 
     def report_section(self) -> "ReportSection":
         """Return its section of the report."""

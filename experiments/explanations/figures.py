@@ -3,24 +3,23 @@
 import pandas as pd
 
 from reporting.drawing import Drawing, label, panels, series
-from reporting.sentences import significant
 from reporting.views import NothingToShowError, View, estimated
 
-NO_WORD = "no word differs by more than chance would give"
+NO_WORD = "no difference in any word is supported"
 MOST_WORDS = 12
 
 
 def tested_terms(view: View) -> pd.DataFrame:
     """Return the tested terms of all models' explanations, or raise NothingToShowError."""
     rows = view.table("explanation_terms", rater="(all models)")
-    if (terms := estimated(rows))["p_adjusted"].isna().all():
+    if (terms := estimated(rows))["is_supported"].isna().all():
         raise NothingToShowError("they have not been tested: run the study again")
     return terms
 
 
 def distinctive_words(terms: pd.DataFrame, count: int) -> dict[str, pd.DataFrame]:
-    """Return the `count` significant terms with the largest z, for rejection and for acceptance."""
-    terms = terms[significant(terms)].astype({"z": float}).sort_values(["z", "term"])
+    """Return the `count` supported terms with the largest z, for rejection and for acceptance."""
+    terms = terms[terms["is_starred"]].astype({"z": float}).sort_values(["z", "term"])
     rejecting, accepting = terms[terms["z"] > 0][::-1], terms[terms["z"] < 0]
     return {"rejection": rejecting.head(count), "acceptance": accepting.head(count)}
 
@@ -45,8 +44,8 @@ def words(view: View) -> Drawing:
             axes.text(0.5, 0.5, "No word passes", ha="center", transform=axes.transAxes)
     figure.supxlabel("Smoothed log-odds ratio, in favour of that side")
     caption = (
-        f"Of the {len(tested):,} terms of all models' explanations, {significant(tested).sum():,} "
-        "passed a permutation test by item (adjusted p < .05). Shown are those of them with the "
+        f"Of the {len(tested):,} terms of all models' explanations, {tested['is_starred'].sum():,} "
+        "are supported by a permutation test over items. Shown are those of them with the "
         "largest z, in its order."
     )
     return Drawing(figure, " ".join([caption, *cautions(tested)]))

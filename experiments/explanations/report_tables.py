@@ -3,7 +3,7 @@
 from sqlalchemy import Double, Integer, Text
 
 from lake.tables.base import condition_key, key, optional, required
-from lake.tables.report.columns import health, items_used, p_values, report_table
+from lake.tables.report.columns import health, items_used, p_values, report_table, verdict
 
 explanation_terms = report_table(
     "explanation_terms",
@@ -20,5 +20,6 @@ explanation_terms = report_table(
     optional("log_odds", Double, "The smoothed log-odds ratio. Positive terms mark rejection."),
     optional("z", Double, "That ratio over its standard deviation."),
     *p_values("Its two-sided p-value from permuting items"),
+    *verdict(),
     condition_key(),
 )

@@ -5,13 +5,13 @@ from itertools import zip_longest
 from typing import ClassVar
 
 from experiments.explanations import figures
+from reporting.claims import claims_of
 from reporting.results import Results, where
 from reporting.section import ReportSection
-from reporting.sentences import Caveat, significant
+from reporting.sentences import Caveat, Sentences
 from reporting.tabular import Tabular, escape
 from reporting.topics import BEYOND_PEOPLE, ReportFigure, ReportText, Scope, Topic, rows_of
 from reporting.views import View, several
-from reporting.wording import listed
 
 _EXPLANATIONS = """
     select
@@ -25,22 +25,20 @@ _EXPLANATIONS = """
 """
 
 
-def _words(view: View) -> Iterator[str]:
+def _words(view: View) -> Sentences:
     sides = figures.distinctive_words(tested := figures.tested_terms(view), 5)
     if all(terms.empty for terms in sides.values()):
         yield f"Between explanations that reject and accept, {figures.NO_WORD}."
-    else:
-        for side, terms in sides.items():
-            named = listed([f"“{term}”" for term in terms["term"]])
-            yield f"Explanations that end in {side} stand out by {named or 'no word'}."
+    for terms in sides.values():
+        yield from claims_of(view, terms)
     yield from map(Caveat, figures.cautions(tested))
 
 
 def _latex_words(results: Results) -> Iterator[Tabular]:
-    """Yield a table of the significant terms for each data set and condition that has any."""
+    """Yield a table of the supported terms for each data set and condition that has any."""
     terms = results.table("explanation_terms", rater="(all models)", generic_type="all")
     terms = where(terms, status="ok")
-    clear = terms[significant(terms)].sort_values(["z", "term"])
+    clear = terms[terms["is_starred"]].sort_values(["z", "term"])
     for (dataset, condition), rows in clear.groupby(["dataset", "condition"]):
         tested, passed = (set(where(t, dataset=dataset)["condition"]) for t in (terms, clear))
         sides = (
@@ -83,7 +81,8 @@ class ExplanationsReport(ReportSection):
             "Models also explained before they rated, under three prompts, and terms were scored "
             "by the weighted log-odds of Monroe, Colaresi and Quinn (2008). They were tested by "
             "permuting whole items, net of each model's and prompt's own words and rate of "
-            "rejection, with the Benjamini-Hochberg adjustment over terms."
+            "rejection. The tests allow for kinds and properties that repeat, and have the "
+            "Benjamini-Hochberg adjustment over terms."
         )
 
     def latex_tables(self, results: Results) -> dict[str, Iterable[Tabular]]:

@@ -1,4 +1,4 @@
-"""Tests between quantifiers, by sentence as in the paper and by subject, and between labels.
+"""Tests between quantifiers, by subject and, as in the paper, by sentence, and of labels.
 
 Quantifiers are compared by Wilcoxon's signed-rank test, and labels by t tests over subjects.
 """
@@ -15,6 +15,8 @@ from analysis.cells import Row
 from analysis.resampling.bootstrap import Array
 from analysis.resampling.by_subject import between_labels, mean_intervals, with_subjects
 from analysis.significance.adjustment import adjust_within
+from analysis.significance.rule import ALPHA
+from engine.claims import Claim, effect_of, number
 
 ALL_LABELS = "(all)"
 _FEWEST = 3
@@ -151,7 +153,24 @@ def _signed_ranks(differences: Array, units: str) -> Iterator[Row]:
 
 
 def _adjust_both(tests: pd.DataFrame, shared: list[str], members: str) -> pd.DataFrame:
-    subjects = adjust_within(tests.assign(p_value=tests.get("subject_p_value")), shared, members)
-    return adjust_within(tests, shared, members).assign(
-        subject_p_adjusted=subjects["p_adjusted"], subject_family=subjects["family"]
+    """Make the test by subject the default, and keep the paper's, by sentence, under its name."""
+    paper = adjust_within(tests, shared, members).reindex(columns=["p_value", "p_adjusted"])
+    tests = adjust_within(tests.assign(p_value=tests.get("subject_p_value")), shared, members)
+    named = {"subject_p_adjusted": tests["p_adjusted"], "subject_family": tests["family"]}
+    return tests.join(paper.add_prefix("paper_")).assign(**named)
+
+
+def label_claim(row: Row) -> Claim:
+    """Return the claim of a row of `similarity_label_tests`. Only those that pass are stated."""
+    label, other = f"“{row['label']}”", f"“{row['other_label']}”"
+    what = f"the subject's similarity after “{row['quantifier']}” at layer {row['layer']}"
+    way = "higher" if number(row, "difference") > 0 else "lower"
+    return Claim(
+        f"similarity: {row['quantifier']}, layer {row['layer']}, {label} - {other}",
+        "label",
+        effect_of(row, "difference"),
+        f"the difference between {label} and {other} in {what}",
+        f"{what} was {way} under the label {label} than under {other}",
+        "difference",
+        is_stated=number(row, "p_adjusted") < ALPHA,
     )

@@ -62,6 +62,7 @@ class MaskedExperiment(Experiment):
 
     def analyse(self, build: Build, study: Study) -> Frames:
         """Test the differences between quantifiers, and between the items' labels."""
+        from engine.claims import ClaimList
         from experiments.masked import analysis
 
         words = {
@@ -69,11 +70,14 @@ class MaskedExperiment(Experiment):
             for each in study.file.datasets
         }
         scores, similarities = build.frame(_QUANTIFIERS), build.frame(_SIMILARITIES)
+        claims, labels = ClaimList(), analysis.similarity_label_tests(similarities)
+        labels = claims.judged(labels.assign(measure="similarity"), analysis.label_claim)
         return {
             "quantifier_tests": analysis.quantifier_tests(scores, words),
             "quantifier_label_tests": analysis.quantifier_label_tests(scores),
             "similarity_tests": analysis.similarity_tests(similarities, words),
-            "similarity_label_tests": analysis.similarity_label_tests(similarities),
+            "similarity_label_tests": labels,
+            "claims": claims.frame(),
             "similarity_intervals": analysis.similarity_intervals(similarities),
         }
 

@@ -10,7 +10,6 @@ from matplotlib.ticker import MaxNLocator
 from experiments.masked.settings import MaskedSection
 from reporting.drawing import COLOURS, Drawing, band, label, legend, panels, series, within
 from reporting.results import where
-from reporting.sentences import significant
 from reporting.views import NotAskedError, NothingToShowError, View, estimated, reasons
 from reporting.wording import listed
 
@@ -124,19 +123,19 @@ def similarity_by_label(view: View) -> Drawing:
         for number, name in enumerate(labels):
             some = where(found, rater=rater, quantifier=word, label=name)
             band(axes, some, "layer", "mean_similarity", series(number))
-        differ = where(tests[significant(tests)], rater=rater, quantifier=word)
+        differ = where(tests, is_starred=True, rater=rater, quantifier=word)
         for layer in differ["layer"].unique():
-            axes.text(layer, 0, "*", ha="center", transform=axes.get_xaxis_transform())
+            axes.text(layer, 0, " *", ha="center", transform=axes.get_xaxis_transform())
         axes.margins(y=0.12)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     figure.supxlabel("Layer")
     figure.supylabel("Spearman's correlation")
     legend(figure, labels)
     caption = f"Similarity to the generic for each label: {_bands_in_words(found)}. "
-    if significant(tests).any():
-        caption += "A star marks a layer where labels differ, by subject (adjusted p < .05). "
-    elif tests["p_value"].notna().any():
-        caption += "By subject, no two labels differ significantly at any layer. "
+    if tests["is_starred"].any():
+        caption += "A star marks a layer where labels differ by subject, as a supported claim. "
+    elif tests["is_supported"].notna().any():
+        caption += "By subject, no difference between labels is supported at any layer. "
     left_out = reasons(rows) + reasons(tests)
     if len(sizes) > len(labels):
         left_out.append(f"all but the {len(labels)} largest of {len(sizes)} labels")

@@ -3,21 +3,25 @@
 from sqlalchemy import Boolean, Double, Integer, Text
 
 from lake.tables.base import key, optional, required
-from lake.tables.report.columns import Columns, p_values, report_table
+from lake.tables.report.columns import Columns, p_values, report_table, verdict
 
 
 def _signed_ranks(of: str) -> Columns:
     return [
         required("n", Integer, "The items that have both values."),
         optional("median_difference", Double, f"Of {of}, the first minus the other."),
-        optional("statistic", Double, "Wilcoxon's: the smaller of the two sums of ranks."),
-        *p_values(),
+        optional(
+            "statistic", Double, "Wilcoxon's by sentence, as in the paper: see paper_p_value."
+        ),
+        optional("paper_p_value", Double, "Its p-value. Shared subjects make it too small."),
+        optional("paper_p_adjusted", Double, "That, by Benjamini and Hochberg's method."),
+        *p_values("The two-sided p-value of subject_statistic"),
         optional("n_subjects", Integer, "The distinct subjects of those items."),
         optional("subject_median_difference", Double, "The median of their mean differences."),
         optional("subject_statistic", Double, "Wilcoxon's, on those means."),
-        optional("subject_p_value", Double, "Its two-sided p-value, not adjusted."),
-        optional("subject_p_adjusted", Double, "That p-value adjusted. Rely on this one."),
-        optional("subject_family", Text, "The tests among which it is adjusted."),
+        optional("subject_p_value", Double, "The same as p_value."),
+        optional("subject_p_adjusted", Double, "The same as p_adjusted."),
+        optional("subject_family", Text, "The same as family."),
         optional("subject_status", Text, "ok, or why there is no test by subject."),
     ]
 
@@ -92,6 +96,7 @@ similarity_label_tests = report_table(
     "One row per test of a quantifier's similarity between two labels, by subject.",
     "difference",
     *_between_labels("similarity"),
+    *verdict(),
     key("layer", Integer, "The block whose output is compared, counted from 1."),
 )
 

@@ -1,5 +1,6 @@
 """The steering experiment, as the runner sees it."""
 
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from engine.experiment import Experiment, Frames, QuestionSet
@@ -8,8 +9,9 @@ from engine.model import PinnedModel
 from engine.stage import Planning, Stage, StagePlan
 from engine.stages.prompts import PROMPTS, rating_questions
 from engine.study.design import Study
-from experiments.steering.settings import SteeringSection
+from experiments.steering.settings import ENOUGH_ITEMS, SteeringSection
 from lake.publishing.publish import Build
+from lake.records.materials import Dataset
 
 if TYPE_CHECKING:
     from reporting.section import ReportSection
@@ -49,8 +51,18 @@ class SteeringExperiment(Experiment):
         """Ask the study's questions, whose ratings the directions are fitted to."""
         return rating_questions(study)
 
+    def size_warnings(self, study: Study, datasets: Mapping[str, Dataset]) -> Iterator[str]:
+        """Warn if too few items are steered for an effect to count."""
+        most = study.file.settings(SteeringSection).items
+        for name in study.file.main_datasets():
+            entries = datasets[name].entries[: study.file.limit]
+            count = min(most, sum(entry.item.generic_type == "feature" for entry in entries))
+            if 0 < count < ENOUGH_ITEMS:
+                yield f"{count} items of {name} are steered, and a claim needs {ENOUGH_ITEMS}"
+
     def analyse(self, build: Build, study: Study) -> Frames:
         """Estimate the effects of pushes, swaps, pairs, holds and erasures."""
+        from experiments.steering.analyses.claims import with_claims
         from experiments.steering.analyses.effects import push_effects, swap_effects
         from experiments.steering.analyses.erasure import erasure_effects
         from experiments.steering.analyses.mediation import mediation_effects
@@ -58,7 +70,7 @@ class SteeringExperiment(Experiment):
 
         effects = "select * from {{0}}.int_steering_effects where stage = '{}'"
         further = "select * from {{0}}.int_interventions where kind = '{}' order by control"
-        return {
+        tables = {
             "steering_effects": push_effects(build.records(effects.format("sweep"))),
             "held_out_effects": push_effects(build.records(effects.format("held_out"))),
             "swap_effects": swap_effects(build.records(effects.format("swap"))),
@@ -69,6 +81,7 @@ class SteeringExperiment(Experiment):
                 build.frame("select * from {0}.int_erased_factors"),
             ),
         }
+        return with_claims(tables, study.file.settings(SteeringSection).fitted_to[0])
 
     def report_section(self) -> "ReportSection":
         """Return its section of the report."""

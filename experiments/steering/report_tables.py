@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Boolean, Column, Double, Integer, Text
 
 from lake.tables.base import condition_key, key, optional, required
-from lake.tables.report.columns import Columns, health, p_values, report_table
+from lake.tables.report.columns import Columns, health, p_values, report_table, verdict
 
 
 def _effect(of: str) -> Columns:
@@ -30,7 +30,12 @@ def _push_effect() -> Columns:
         *_effect("The mean change for a dose of one"),
         required("random_directions", Integer, "The controls that have an effect at this layer."),
         optional("random_rms", Double, "The root mean square of their effects."),
-        optional("p_random", Double, "Two-sided, of an effect this large from a random direction."),
+        optional("p_random", Double, "The larger of unchecked_p_random and p_shuffled, or NULL."),
+        optional(
+            "unchecked_p_random",
+            Double,
+            "Against random directions alone, which even a direction fitted to noise often beats.",
+        ),
         optional(
             "p_random_adjusted", Double, "Benjamini-Hochberg, among the fit's factors and layers."
         ),
@@ -42,6 +47,7 @@ def _push_effect() -> Columns:
             Double,
             "Benjamini-Hochberg, among the fit's factors and layers. The report rests on this.",
         ),
+        *verdict(),
     ]
 
 
@@ -107,6 +113,7 @@ def _against_controls(claim: str, family: str) -> Columns:
             Double,
             f"Benjamini-Hochberg, among the model's {family}. The report rests on this.",
         ),
+        *verdict(),
     ]
 
 
@@ -142,6 +149,9 @@ mediation_effects = report_table(
     *_with_interval("random_remaining", "The effect with a random direction held."),
     *_with_interval("random_share", "The share that goes with that.", "Fieller interval"),
     optional("lowest_valid_mass", Double, "The mean under the worst dose, with the mediator held."),
+    optional("p_value", Double, "Of the test that the hold acts, and more than a random one does."),
+    optional("p_adjusted", Double, "Benjamini-Hochberg, among the model's factors."),
+    *verdict(),
 )
 
 erasure_effects = report_table(

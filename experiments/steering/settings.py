@@ -10,6 +10,9 @@ from engine.study.design import Study
 from engine.study.sections import ExperimentSection, Text, check_distinct
 from lake.records.materials import Question
 
+ENOUGH_ITEMS = 15
+"""The fewest items at which t intervals of skewed changes cover nine times in ten."""
+
 
 class SteeringSection(ExperimentSection):
     """The keys of the steering experiment."""

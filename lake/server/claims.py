@@ -26,7 +26,7 @@ class ClaimLostError(Exception):
 
 
 @dataclass(frozen=True)
-class Claim:
+class ServerClaim:
     """One machine's right to run the server."""
 
     file: Path
@@ -61,17 +61,17 @@ class Claim:
         return self.is_of_this_machine() and not self.is_locked()
 
 
-def latest_claim(home: Path) -> Claim | None:
+def latest_claim(home: Path) -> ServerClaim | None:
     """Return the claim that counts, or None if the lake has never been claimed."""
     while files := _files(home):
         with suppress(FileNotFoundError):  # a later claim has replaced it since
-            return Claim(files[-1], **json.loads(files[-1].read_text()))
+            return ServerClaim(files[-1], **json.loads(files[-1].read_text()))
     return None
 
 
 @contextmanager
-def claim_after(home: Path, previous: Claim | None) -> Iterator[tuple[Claim, IO[str]]]:
-    """Claim the lake, or raise ClaimLostError if anyone has done so since `previous`.
+def claim_after(home: Path, previous: ServerClaim | None) -> Iterator[tuple[ServerClaim, IO[str]]]:
+    """ServerClaim the lake, or raise ClaimLostError if anyone has done so since `previous`.
 
     Yields the claim and its open, locked file. A server that inherits the file keeps the lock.
     """
@@ -97,7 +97,7 @@ def claim_after(home: Path, previous: Claim | None) -> Iterator[tuple[Claim, IO[
         yield claim, held
 
 
-def clear_older_claims(home: Path, claim: Claim) -> None:
+def clear_older_claims(home: Path, claim: ServerClaim) -> None:
     """Delete the claims that came before this one."""
     for file in _files(home):
         if int(file.stem) < claim.number:

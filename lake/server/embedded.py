@@ -21,7 +21,13 @@ from lake import settings
 from lake.errors import UserError
 from lake.server import batch_jobs, postgres
 from lake.server.binaries import install_postgres, update_postgres
-from lake.server.claims import Claim, ClaimLostError, claim_after, clear_older_claims, latest_claim
+from lake.server.claims import (
+    ClaimLostError,
+    ServerClaim,
+    claim_after,
+    clear_older_claims,
+    latest_claim,
+)
 
 log = logging.getLogger("genlake")
 
@@ -112,7 +118,7 @@ def _make_other_server_stop(home: Path) -> None:
     pid_file.unlink(missing_ok=True)
 
 
-def _free_claim(home: Path) -> Claim | None:
+def _free_claim(home: Path) -> ServerClaim | None:
     """Return the latest claim if it no longer holds the lake, and refuse if it does."""
     deadline = time.monotonic() + _DYING_SECONDS
     while not _is_free(home, claim := latest_claim(home)):
@@ -123,7 +129,7 @@ def _free_claim(home: Path) -> Claim | None:
     return claim
 
 
-def _is_free(home: Path, claim: Claim | None) -> bool:
+def _is_free(home: Path, claim: ServerClaim | None) -> bool:
     """Say whether no server runs, or is about to, given the latest claim."""
     # In this order: a server writes its pid file before its label.
     launched = claim is not None and postgres.last_label(home) == _label(claim)
@@ -133,7 +139,7 @@ def _is_free(home: Path, claim: Claim | None) -> bool:
     return not may_be_running and (not claim or claim.holder_is_gone())
 
 
-def _held_elsewhere(home: Path, claim: Claim | None) -> UserError:
+def _held_elsewhere(home: Path, claim: ServerClaim | None) -> UserError:
     pid_file = postgres.pid_file(home)
     if claim and (claim.is_locked() or not pid_file or postgres.last_label(home) == _label(claim)):
         holder = f"{claim.host} since {claim.since}"
@@ -150,8 +156,8 @@ def _held_elsewhere(home: Path, claim: Claim | None) -> UserError:
 
 
 @contextmanager
-def _claimed(home: Path, previous: Claim | None) -> Iterator[tuple[Claim, IO[str]]]:
-    """Claim the lake, and withdraw the claim again if no server is launched under it."""
+def _claimed(home: Path, previous: ServerClaim | None) -> Iterator[tuple[ServerClaim, IO[str]]]:
+    """ServerClaim the lake, and withdraw the claim again if no server is launched under it."""
     try:
         with claim_after(home, previous) as (claim, held):
             try:
@@ -165,7 +171,7 @@ def _claimed(home: Path, previous: Claim | None) -> Iterator[tuple[Claim, IO[str
         raise _held_elsewhere(home, latest_claim(home)) from None
 
 
-def _launch(home: Path, claim: Claim, held: IO[str]) -> None:
+def _launch(home: Path, claim: ServerClaim, held: IO[str]) -> None:
     install_postgres(home / "postgres")
     update_postgres(home / "postgres")
     login = _login(home)
@@ -182,7 +188,7 @@ def _launch(home: Path, claim: Claim, held: IO[str]) -> None:
     log.info("Started Postgres on %s:%d. %s", postgres.HOST, login["port"], ending)
 
 
-def _label(claim: Claim) -> str:
+def _label(claim: ServerClaim) -> str:
     return f"genlake-{claim.number}"
 
 

@@ -1,6 +1,6 @@
 """A formula's type III tests and contrasts, as tables whose stars are its claims."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import pandas as pd
 
@@ -49,7 +49,7 @@ def contrast_tables(view: View, formula: StoredRegression) -> Iterator[ResultTab
     )
 
 
-def _order(places: list[tuple[object, ...]]) -> list[int]:
+def _order(places: Sequence[tuple[object, ...]]) -> list[int]:
     return sorted(range(len(places)), key=places.__getitem__)
 
 
@@ -67,11 +67,11 @@ def _by_rater(
 
 
 def _marks(row: Row) -> str:
-    return "*" * row["is_starred"] + "†" * (row["is_usable"] is not True)
+    return "*" * bool(row["is_starred"]) + "†" * (row["is_usable"] is not True)
 
 
 def _test(row: Row) -> str:
-    df2 = float("nan") if pd.isna(row["df2"]) else row["df2"]
+    df2: float = float("nan") if pd.isna(row["df2"]) else row["df2"]
     statistic = apa.f_text(row["statistic"], row["df1"], df2)
     return f"{statistic}{_marks(row)} [{apa.p_text(row['p_adjusted'])}]"
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,9 @@ def formula_means(view: View, formula: StoredRegression) -> Drawing:
     levels = [dict(_pairs(formula, text)) for text in found["condition"]]
     raters = [each.pop("rater", rater) for each, rater in zip(levels, found["rater"], strict=True)]
     is_pooled = found["rater"].str.startswith("(")
-    found = found.assign(levels=levels, rater=raters, is_poor=found["is_usable"].ne(True))
+    found = found.assign(
+        levels=pd.Series(levels, found.index), rater=raters, is_poor=found["is_usable"].ne(True)
+    )
     if not any(levels) and not is_pooled.any():
         raise NotAskedError("it has no factor or category")
     figure, cut = _by_condition(view, found, formula.predicted, is_pooled=bool(is_pooled.any()))
@@ -70,7 +73,7 @@ def _by_condition(
     across, *others = names or [""]
     means = within(means, results.scales[question]).assign(
         x=[each.get(across, "") for each in means["levels"]],
-        panel=[tuple((name, each[name]) for name in others) for each in means["levels"]],
+        panel=means["levels"].map(lambda each: tuple((name, each[name]) for name in others)),
     )
     levels = sorted(means["x"].unique(), key=lambda level: order(across, level))
     every = sorted(set(means["panel"]), key=lambda panel: [order(*pair) for pair in panel[::-1]])
@@ -94,7 +97,9 @@ def _by_condition(
         is_slanted = (
             max(len(word) for level in levels for word in [*spoken(level).split(), ""]) > room
         )
-        slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_slanted else {}
+        slant: dict[str, Any] = (
+            {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_slanted else {}
+        )
         texts = [label(spoken(level), 20 if is_slanted else max(room, 1)) for level in levels]
         axes.set_xticks(range(len(levels)), texts, **slant)
         axes.set_xlim(-0.5, len(levels) - 0.5)

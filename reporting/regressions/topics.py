@@ -12,14 +12,13 @@ from reporting.regressions.figure import formula_means, observed_means
 from reporting.regressions.formulas import coefficient_tables, terms_of
 from reporting.regressions.terms import regression_text
 from reporting.results import Results, where
-from reporting.sentences import Caveat, Sentences
+from reporting.sentences import ALPHA, Caveat, Sentences
 from reporting.settings import StoredHypothesis, StoredRegression
 from reporting.topics import ReportFigure, ReportText, Scope, Topic
 from reporting.views import NothingToShowError, View
 from reporting.wording import listed, spoken, spoken_rater
 
 _UNFITTED = "It could not be fitted"
-_ALPHA = 0.05
 
 
 def design_topics(results: Results) -> Iterator[Topic]:
@@ -79,7 +78,7 @@ def _formula(formula: StoredRegression, view: View) -> Sentences:
     yield from _without_support(where(claims, kind="term"))
     # The tables have every claim. A contrast gets a sentence too if a check speaks against it.
     is_told = (claims["kind"] == "term") | (claims["verdict"] == "inconclusive")
-    yield from stated(claims[is_told & (claims["p_adjusted"].astype(float) < _ALPHA)])
+    yield from stated(claims[is_told & (claims["p_adjusted"].astype(float) < ALPHA)])
     tests = list(effects.term_test_tables(view, formula))
     contrasts = list(effects.contrast_tables(view, formula))
     yield from [*tests, *contrasts, *coefficient_tables(grids)]

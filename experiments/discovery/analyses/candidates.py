@@ -35,10 +35,10 @@ class Candidate:
     """The known question that its words restate, if any."""
 
 
-def confirmations(
+def candidate_tests(
     targets: Iterable[PredictionTarget], candidates: list[Candidate], reliability: float
 ) -> pd.DataFrame:
-    """Test each candidate for each target, and adjust all the tests together by Holm's method.
+    """Test each candidate for each target. `checked_p_value` is not yet adjusted.
 
     `reliability` is the lowest that the factors' ratings are taken to have.
     """
@@ -52,13 +52,7 @@ def confirmations(
     if not rows:
         return pd.DataFrame()
     _flag_for_people_too(rows)
-    table = pd.DataFrame(rows)
-    found = table.reindex(columns=["checked_p_value", "held_out_r2_gain"]).astype(float)
-    tested = found["checked_p_value"].dropna().sort_values()
-    table["p_adjusted"] = (tested * np.arange(len(tested), 0, -1)).cummax().clip(upper=1)
-    table["family"] = pd.Series(f"{len(tested)} test(s): all of the study's", tested.index, object)
-    passes = (table["p_adjusted"] < ALPHA) & (found["held_out_r2_gain"] > 0)
-    return table.assign(confirmed=passes & table["restates"].isna())
+    return pd.DataFrame(rows)
 
 
 def _flag_for_people_too(rows: list[Row]) -> None:
@@ -130,6 +124,12 @@ class _CandidateFit:
         """The sums of products of y's and w's residuals, as [case, 2, 2]."""
         return _net_of(self.sums, self.sums.shape[1] - 2)
 
+    @property
+    def explained(self) -> Array:
+        """The sums of products of the parts of y and w that x explains, less what noise would."""
+        by_chance = (self.sums.shape[1] - 2) / (self.residual_df + 1)
+        return np.asarray(self.sums[:, -2:, -2:] - (1 + by_chance) * self.left)
+
     def weights(self, allowances: Array | float = 0) -> tuple[Array, Array]:
         """Return the candidate's weight less each allowance, and its standard error.
 
@@ -190,12 +190,23 @@ def _from_unreliability(fit: _CandidateFit, reliabilities: Array, together: floa
     """Return what a copy would seem to add, if each factor in turn were so unreliable, or all.
 
     Such a factor's true weight is its fitted one over its reliability, and the copy gets the rest.
+    Nothing is allowed for a factor that the candidate shows no sign of going with.
     """
     inverse, cross = _inverse(fit.sums[:, :-2, :-2]), fit.sums[:, :-2, -2:]
     through_each = (inverse @ cross).prod(axis=2) / np.diagonal(inverse, axis1=1, axis2=2)
-    through_all = (fit.sums[:, -2:, -2:] - fit.left)[:, 0, 1]
+    through_all = fit.explained[:, 0, 1]
     unreliable = 1 / np.append(reliabilities, together) - 1
-    return np.column_stack([through_each, through_all]) * unreliable
+    whole = fit.sums[0]
+    r = whole[:-2, -1] / np.sqrt(np.diag(whole)[:-2] * whole[-1, -1]).clip(_TINY)
+    goes_with = np.abs(r) * np.sqrt(fit.residual_df) > stdtrit(fit.residual_df, 1 - ALPHA)
+    applies = np.append(goes_with, _rises_with_factors(fit, np.sign(fit.left[0, 0, 1])))
+    return np.asarray(np.column_stack([through_each, through_all]) * unreliable * applies)
+
+
+def _rises_with_factors(fit: _CandidateFit, sign: float) -> bool:
+    """Say whether the candidate goes with the part of acceptability that the factors explain."""
+    shared = sign * fit.explained[:, 0, 1]
+    return bool(shared[0] > stdtrit(fit.df, 1 - 2 * ALPHA) * jackknife_errors(shared[1:]))
 
 
 def _with_curves(sample: CompleteRows) -> Array:
@@ -227,12 +238,17 @@ def _beside_the_product(sample: CompleteRows, sign: float, reliability: float) -
 def _follows_acceptability(fit: _CandidateFit, sign: float) -> bool:
     """Say whether the candidate may be a copy of acceptability.
 
-    A copy rises as steeply with the part that the factors explain as with the rest.
+    A copy rises as steeply with the part that the factors explain as with the rest. Factors that
+    explain little cannot show that. So there must also be a sign of a copy: that it does rise with
+    that part, or that it nearly equals acceptability.
     """
     explained, left = fit.sums[:, -2:, -2:] - fit.left, fit.left
     slopes = [part[:, 0, 1] / part[:, 0, 0].clip(_TINY) for part in (left, explained)]
     steeper = sign * (slopes[0] - slopes[1])
-    return bool(steeper[0] <= stdtrit(fit.df, 1 - ALPHA) * jackknife_errors(steeper[1:]))
+    may_be = steeper[0] <= stdtrit(fit.df, 1 - ALPHA) * jackknife_errors(steeper[1:])
+    (yy, yw), (_, ww) = fit.sums[0, -2:, -2:]
+    is_near = abs(yw) >= SAME_AS_A_FACTOR * np.sqrt(yy * ww)
+    return bool(may_be and (is_near or _rises_with_factors(fit, sign)))
 
 
 def _held_out_error(sample: CompleteRows, x: Array) -> float:

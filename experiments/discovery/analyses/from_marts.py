@@ -9,11 +9,13 @@ import pandas as pd
 from analysis.cells import Row, cells
 from engine.experiment import Frames
 from engine.study.design import Study
-from experiments.discovery.analyses.candidates import Candidate, confirmations
+from experiments.discovery.analyses.candidates import Candidate, candidate_tests
+from experiments.discovery.analyses.claims import confirmations, with_verdicts
 from experiments.discovery.analyses.embeddings import unexplained
 from experiments.discovery.analyses.remainder import PredictionTarget, targets
 from experiments.discovery.settings import DiscoverySection, datasets_in, factors_of, raters_of
 from experiments.ratings.marts.ratings import read_ratings
+from experiments.ratings.marts.reading import new_claims
 from lake.publishing.publish import Build
 from lake.queries import stream
 
@@ -26,7 +28,7 @@ _EMBEDDINGS = """
 
 
 def analyse(build: Build, study: Study) -> Frames:
-    """Return `report.discovered_factors` and `report.unexplained_variance`."""
+    """Return `report.discovered_factors`, `report.unexplained_variance` and their claims."""
     settings, ratings = study.file.settings(DiscoverySection), read_ratings(build, study)
     ratings = replace(
         ratings,
@@ -39,9 +41,16 @@ def analyse(build: Build, study: Study) -> Frames:
     main = [
         t for t in found if t.key["wording"] == ratings.main_wording and t.matches_design_factors()
     ]
+    claims, tests = (
+        new_claims(build, study),
+        candidate_tests(found, candidates, settings.reliability),
+    )
     return {
-        "discovered_factors": confirmations(found, candidates, settings.reliability),
-        "unexplained_variance": pd.DataFrame(_unexplained(build, study, main)),
+        "discovered_factors": confirmations(tests, claims),
+        "unexplained_variance": with_verdicts(
+            pd.DataFrame(_unexplained(build, study, main)), claims
+        ),
+        "claims": claims.frame(),
     }
 
 

@@ -20,8 +20,8 @@ from analysis.regression.least_squares import (
 )
 from analysis.regression.specifications import ACCEPTABILITY
 from analysis.resampling.bootstrap import Array
+from experiments.discovery.halves import FEWEST_SUBJECTS
 
-FEWEST_SUBJECTS = 10
 _MOST_EXPECTED = 0.9
 
 

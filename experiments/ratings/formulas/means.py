@@ -33,7 +33,7 @@ def mean_with_interval(
         for name, codes in repeated(items).items()
     ]
     if len(answers):
-        given = answers.assign(row=ratings.index.get_indexer(answers["item"]))
+        given = answers.assign(row=ratings.index.get_indexer(pd.Index(answers["item"])))
         extra.append(shared_by_participants(given, ones / n, y - residuals))
     variance = np.array([[y.var(ddof=1) / n]])
     fit = Fit(y.mean(keepdims=True), variance, lambda _: np.array([n - 1.0]), extra=extra)

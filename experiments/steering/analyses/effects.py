@@ -13,10 +13,9 @@ from analysis.grain import DEFAULTS
 from analysis.regression.least_squares import NEGLIGIBLE
 from analysis.resampling.bootstrap import Array
 from analysis.significance.adjustment import adjust_within, benjamini_hochberg
+from experiments.steering.settings import ENOUGH_ITEMS
 
 _FEWEST_ITEMS = 3
-_ENOUGH_ITEMS = 15
-"""The fewest items at which t intervals of skewed changes cover nine times in ten."""
 _FIT = ["dataset", "rater", "condition", "fitted_to"]
 
 
@@ -40,7 +39,11 @@ def push_effects(effects: Sequence[Row]) -> pd.DataFrame:
             row["random_rms"] = spread
             # A direction is as likely as its opposite, so the null's mean is known to be zero.
             if row["status"] == "ok" and not row["is_random"]:
-                row["p_random"] = 2 * stats.t.sf(abs(row["effect"]) / spread, len(null))
+                row["unchecked_p_random"] = 2 * stats.t.sf(abs(row["effect"]) / spread, len(null))
+                # A direction that is fitted to noise beats random ones too, so it must beat both.
+                row["p_random"] = np.maximum(
+                    row["unchecked_p_random"], row.get("p_shuffled", np.nan)
+                )
     table = adjust_within(pd.DataFrame(rows), _FIT, "the directions and layers of this fit")
     table = table.assign(p_random_adjusted=benjamini_hochberg(table, _FIT, "p_random"))
     if "p_shuffled" not in table:
@@ -122,7 +125,7 @@ def _over_items(row: Row, effect: float, *groups: Array) -> Row:
 
 def health(row: Row, items: int, *more: str | None) -> str | None:
     """Join a row's health, a warning if it has few `items`, and any `more` problems."""
-    few = "too few items for a sound interval" if items < _ENOUGH_ITEMS else None
+    few = "too few items for a sound interval" if items < ENOUGH_ITEMS else None
     return "; ".join(filter(None, [row.get("health"), few, *more])) or None
 
 

@@ -8,7 +8,9 @@ from scipy import stats
 
 from analysis.cells import Row
 from analysis.resampling.bootstrap import Array
+from analysis.significance.adjustment import benjamini_hochberg
 from experiments.steering.analyses.interventions import (
+    MODEL,
     RESOLUTION,
     by_item,
     mean_of,
@@ -24,10 +26,11 @@ def mediation_effects(pushes: Sequence[Row]) -> pd.DataFrame:
 
     A factor's controls are the same pushes with `nothing` held, and with `random` held.
     """
-    return pd.DataFrame(
+    table = pd.DataFrame(
         row | {"mediator": row["second_factor"]} | _mediation(row, controls)
         for row, controls in with_controls(pushes, "factor")
     )
+    return table.assign(p_adjusted=benjamini_hochberg(table, MODEL, "p_value"))
 
 
 def _mediation(row: Row, controls: Sequence[Row]) -> Row:
@@ -44,6 +47,11 @@ def _mediation(row: Row, controls: Sequence[Row]) -> Row:
     if whole["ci_low"] <= RESOLUTION and whole["ci_high"] >= -RESOLUTION:
         return found | {"status": NO_TOTAL}
     found |= named("estimate", _share(total - remaining, total))
+    # The hold must change the effect, and by more than holding a random direction does.
+    changes = [mean_of(row, other - remaining) for other in (total, random)]
+    agree = changes[0]["effect"] * changes[1]["effect"] > 0
+    is_clear = agree and min(abs(each["effect"]) for each in changes) > RESOLUTION
+    found["p_value"] = max(each["p_value"] or 0 for each in changes) if is_clear else 1.0
     return found | named("random_share", _share(total - random, total))
 
 

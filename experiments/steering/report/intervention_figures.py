@@ -6,7 +6,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from reporting.drawing import HOLLOW, Drawing, cap_panels, dots, label, legend, panels
-from reporting.sentences import significant
 from reporting.views import View, estimated, reasons
 from reporting.wording import spoken
 
@@ -63,7 +62,13 @@ def mediation(view: View) -> Drawing:
         "random_remaining": "A random direction held",
     }
     each = (
-        rows.assign(series=name, value=rows[k], ci_low=rows[f"{k}_low"], ci_high=rows[f"{k}_high"])
+        rows.assign(
+            series=name,
+            is_starred=False,
+            value=rows[k],
+            ci_low=rows[f"{k}_low"],
+            ci_high=rows[f"{k}_high"],
+        )
         for k, name in held.items()
     )
     figure = _dots(pd.concat(each), "value", "Change in expected acceptability for a dose of one")
@@ -73,12 +78,13 @@ def mediation(view: View) -> Drawing:
 def erasure(view: View) -> Drawing:
     """Draw the fall of each erased factor's weight, beside that under shuffled ratings."""
     rows = estimated(every := view.table("erasure_effects"))
-    passes = significant(rows, "p_shuffled_adjusted")
-    erased = rows.assign(series="The factor erased", is_supported=passes)
-    controls = rows.assign(series="Shuffled ratings erased", estimate=rows["shuffled_fall"])
+    erased = rows.assign(series="The factor erased")
+    controls = rows.assign(
+        series="Shuffled ratings erased", estimate=rows["shuffled_fall"], is_starred=False
+    )
     controls = controls.assign(ci_low=float("nan"), ci_high=float("nan")).dropna(subset="estimate")
     axis = "Fall of the factor's weight in acceptability, in points per standard deviation"
-    caption = "Lines are 95% intervals over items. A star marks a fall beyond the controls'."
+    caption = "Lines are 95% intervals over items. A star marks a supported claim."
     figure = _dots(pd.concat([erased, controls]), "estimate", axis)
     return Drawing(figure, f"{caption} {HOLLOW}", reasons(every))
 

@@ -1,12 +1,11 @@
 """Pairs, mediation and erasure in sentences, and in the terminal's tables."""
 
-from collections.abc import Iterator
-
 import pandas as pd
 
 from experiments.steering.report.intervention_figures import named_pairs, with_a_total
 from reporting.apa import p_text
-from reporting.sentences import ALPHA, Caveat, Sentences, significant
+from reporting.claims import claims_of
+from reporting.sentences import Sentences
 from reporting.tables import ITEMS, Columns, number, table, who
 from reporting.views import View, estimated
 from reporting.wording import spoken
@@ -16,7 +15,8 @@ METHODS = {
     "An interaction is claimed only if it holds in points, in log-odds and beside a curve of the "
     "summed pushes, and exceeds those with either factor's shuffled controls.",
     "mediator": "Each push was repeated with the position along the direction of {mediator} held "
-    "at its unpushed value in all later layers. The share mediated has Fieller's interval.",
+    "at its unpushed value in all later layers. The share mediated has Fieller's interval, and is "
+    "claimed only if the hold changes the effect more than holding a random direction does.",
     "erase": "Each factor, net of the others, was erased from the headline layer with LEACE "
     "(Belrose et al., 2023), fitted on half of the items and tested on the others, beside erasers "
     "of shuffled ratings.",
@@ -77,23 +77,12 @@ TABLES = {
 def pairs(view: View) -> Sentences:
     """Say for each pair of factors whether their pushes interact."""
     rows = estimated(named_pairs(view))
-    for row in rows.to_dict("records"):
-        both = f"In {row['rater']}, {spoken(row['factor'])} and {spoken(row['second_factor'])}"
-        if pd.isna(row["p_shuffled_adjusted"]):
-            yield f"{both} were pushed together, with too few doses or controls for a test."
-        elif row["p_shuffled_adjusted"] < ALPHA:
-            yield (
-                f"{both} interact: a dose of one changes the other's effect by "
-                f"{row['estimate']:+z.2f} points, or {row['log_odds']:+z.2f} in log-odds."
-            )
-        else:
-            yield f"{both} show no clear interaction, beside the scale's and the controls'."
+    yield from claims_of(view, rows)
     columns = {
-        "In points": number("estimate", digits=3),
+        "In points": number("estimate", digits=3, is_tested=True),
         "In log-odds": number("log_odds", "log_odds"),
     }
     yield table(rows, WHICH, ITEMS | columns | AGAINST_CONTROLS)
-    yield from _doubts(rows)
 
 
 def mediation(view: View) -> Sentences:
@@ -101,47 +90,21 @@ def mediation(view: View) -> Sentences:
 
     A share is told only of an effect that has passed the sweep's test against shuffled controls.
     """
-    rows, sweep = estimated(with_a_total(view)), view.table("steering_effects", is_headline=True)
-    real = sweep[significant(sweep, "p_shuffled_adjusted")]
-    told = rows.merge(real[["rater", "fitted_to", "factor"]]).dropna(subset="estimate")
-    for row in told.to_dict("records"):
-        whose = "its own" if row["factor"] == row["mediator"] else f"{spoken(row['factor'])}'s"
-        yield (
-            f"In {row['rater']}, holding {spoken(row['mediator'])} takes away "
-            f"{row['estimate']:z.0%} of {whose} effect (95% interval {row['ci_low']:z.0%} to "
-            f"{row['ci_high']:z.0%}), and holding a random direction {row['random_share']:z.0%}."
-        )
-    for rater in rows["rater"][~rows["rater"].isin(told["rater"])].unique():
-        yield f"In {rater}, no push has a clear effect that could be mediated."
+    rows = estimated(with_a_total(view))
+    yield from claims_of(view, rows)
     columns = {key.capitalize(): number(key, key, 3) for key in ("total", "remaining")}
-    keys = ["rater", "fitted_to", "factor"]
-    rows = rows.drop(columns="estimate").merge(told[[*keys, "estimate"]], "left", keys)
-    yield table(rows, WHICH, ITEMS | columns | {"Share mediated": number("estimate")})
-    yield from _doubts(told)
+    rows = rows.assign(estimate=rows["estimate"].where(rows["is_starred"]))
+    yield table(
+        rows, WHICH, ITEMS | columns | {"Share mediated": number("estimate", is_tested=True)}
+    )
 
 
 def erasure(view: View) -> Sentences:
     """Say which factors' weights in acceptability fall when they are erased."""
     rows = estimated(view.table("erasure_effects"))
-    for rater, some in rows.groupby("rater", sort=False):
-        p = some["p_shuffled_adjusted"].astype(float)
-        if p.isna().all():
-            yield f"In {rater}, the erasures are untested, as that takes two shuffled controls."
-        elif not (p < ALPHA).any():
-            yield f"In {rater}, no factor's weight falls clearly further than under the controls."
-        for row in some[p < ALPHA].to_dict("records"):
-            yield (
-                f"In {rater}, erasing {spoken(row['factor'])} takes its weight from "
-                f"{row['weight_before']:+z.2f} to {row['weight_after']:+z.2f} points per standard "
-                f"deviation, and valid mass from {row['baseline_valid_mass']:.2f} to "
-                f"{row['erased_valid_mass']:.2f}."
-            )
-    columns = {"Weight": number("weight_before", None), "Its fall": number("estimate")}
+    yield from claims_of(view, rows)
+    columns = {
+        "Weight": number("weight_before", None),
+        "Its fall": number("estimate", is_tested=True),
+    }
     yield table(rows, WHICH, ITEMS | columns | AGAINST_CONTROLS)
-    yield from _doubts(rows)
-
-
-def _doubts(rows: pd.DataFrame) -> Iterator[str]:
-    problems = rows["health"].dropna().astype(str).str.split("; ").explode().unique()
-    if len(problems):
-        yield Caveat(f"Treat these with caution: {'; '.join(problems)}.")

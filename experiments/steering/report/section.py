@@ -3,21 +3,18 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-import pandas as pd
-
 from experiments.steering.report import intervention_figures as drawn
 from experiments.steering.report import interventions, push_figures
 from experiments.steering.settings import SteeringSection
+from reporting.claims import claims_of
 from reporting.results import Results, where
 from reporting.section import ReportSection
-from reporting.sentences import ALPHA, Caveat, Sentences
+from reporting.sentences import Sentences
 from reporting.tables import ITEMS, number, table
 from reporting.topics import ReportFigure, ReportText, Scope, Topic, rows_of
 from reporting.views import View, estimated
-from reporting.wording import FACTORS, listed, spoken
+from reporting.wording import listed
 
-_AGAINST_ACCEPTANCE = "overreach"
-_DOUBT = "Unhealthy ratings, a doubtful direction or few items are behind {}."
 _DIRECTION = "study, dataset, rater, condition, fitted_to, factor"
 _STEERING = f"""
     select
@@ -52,52 +49,22 @@ _STEERING = f"""
 def _steering(view: View) -> Sentences:
     rows = push_figures.main_effects(view)
     peaks = where(estimated(rows), is_headline=True, is_random=False)
-    for rater, some in peaks.groupby("rater", sort=False):
-        place = f"In {rater}, at layer {some['layer'].iloc[0]}"
-        if some["shuffled_directions"].isna().all():
-            yield (
-                f"{place}, the effects are untested, as no shuffled controls were pushed. To add "
-                "them, set shuffled_directions = 20 under [steering] and run the study again."
-            )
-            continue
-        yield from _tested(place, some)
-        held_out = view.table("held_out_effects", rater=rater, factor=list(some["factor"]))
-        if len(held_out := held_out.dropna(subset="shuffled_directions")):
-            yield from _tested(f"On held-out items, at layer {held_out['layer'].min():g}", held_out)
+    if len(peaks) and peaks["shuffled_directions"].isna().all():
+        yield (
+            "The effects are untested, as no shuffled controls were pushed. To add them, set "
+            "shuffled_directions = 20 under [steering] and run the study again."
+        )
+    elif len(peaks):
+        yield from claims_of(view, peaks)
+        yield from claims_of(view, where(view.table("held_out_effects"), status="ok"))
     if len(peaks):
-        columns = {"Effect": number("effect", digits=3), **interventions.AGAINST_CONTROLS}
+        columns = {
+            "Effect": number("effect", digits=3, is_tested=True),
+            **interventions.AGAINST_CONTROLS,
+        }
         yield table(peaks, interventions.WHICH, ITEMS | columns)
     for rater in rows["rater"][~rows["rater"].isin(peaks["rater"])].unique():
         yield f"{rater} has no result ({'; '.join(where(rows, rater=rater)['status'].unique())})."
-
-
-def _tested(place: str, rows: pd.DataFrame) -> Sentences:
-    """Say which effects pass the test against shuffled controls. Only those get a size."""
-    rows = rows.assign(p=rows["p_shuffled_adjusted"].astype(float)).sort_values("factor")
-    if (tested := rows.dropna(subset="p")).empty:
-        yield f"{place}, the effects are untested, as the shuffled controls move nothing."
-        return
-    counts = sorted({int(count) for count in tested["shuffled_directions"].agg(["min", "max"])})
-    controls = f"its {' to '.join(map(str, counts))} shuffled control{'s' * (counts != [1])}"
-    if (clear := tested[tested["p"] < ALPHA]).empty:
-        yield f"{place}, no factor moves acceptability significantly more than {controls}."
-    else:
-        slopes = [f"{spoken(r['factor'])} ({r['effect']:+z.2f})" for r in clear.to_dict("records")]
-        yield (
-            f"{place}, {listed(slopes)} {'moves' if len(clear) == 1 else 'each move'} "
-            f"acceptability significantly more than {controls}, in points per typical distance."
-        )
-    known = where(clear, factor=FACTORS)
-    agrees = (known["effect"] < 0) == (known["factor"] == _AGAINST_ACCEPTANCE)
-    for some, sentence in [
-        (known[agrees], "The sign is the predicted one for {}."),
-        (known[~agrees], "The sign is the opposite of the predicted one for {}."),
-        (rows[rows["p"].isna()], "There is no test of {}."),
-        (tested.dropna(subset="health"), _DOUBT),
-    ]:
-        if len(some):
-            said = sentence.format(listed(some["factor"].map(spoken)))
-            yield said if "opposite" in sentence else Caveat(said)
 
 
 class SteeringReport(ReportSection):
