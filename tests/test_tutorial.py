@@ -23,15 +23,16 @@ def test_the_tutorial_ends_in_a_paper_with_the_mean_difference(engine, tmp_path)
     path = {"PATH": f"{Path(GENLAKE).parent}{os.pathsep}{os.environ['PATH']}"}
     commands = ["bash", "-ec", "".join(blocks(PAGE, "sh"))]
     printed = subprocess.check_output(commands, cwd=tmp_path, env=os.environ | path, text=True)
-    measure = "expected" if "smol (expected)" in printed else "written"
+    [(measure, verdict, estimate, sentence)] = query(
+        engine, "select measure, verdict, estimate, sentence from report.claims where claim = 'H1'"
+    ).rows
     means = """select avg(rating) from marts.ratings where measure = %s
         group by condition order by condition"""
     (told,), (untold,) = query(engine, means, [measure]).rows
-    [line] = (line for line in printed.splitlines() if line.startswith("context[exception]"))
-    shown = line.split()[1].rstrip("*†")
-    assert float(shown) == pytest.approx(told - untold, abs=0.005)
+    assert estimate == pytest.approx(told - untold, abs=1e-6)
+    assert f"[{verdict}] {sentence}" in printed
     text = compiled(tmp_path / "paper", *blocks(PAGE, "latex"))
-    assert all(words in text for words in ("Table 1 gives", shown.lstrip("-"), "context=exception"))
+    assert all(words in text for words in ("Table 1 gives", "For smol", "exception"))
 
 
 def test_the_notebook_runs(engine, tmp_path):

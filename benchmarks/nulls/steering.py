@@ -14,6 +14,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from analysis.cells import Row
+from analysis.resampling.bootstrap import Array
 from benchmarks.nulls import CheckResult, Simulation
 from experiments.steering.analyses.claims import with_claims
 from experiments.steering.analyses.directions import (
@@ -32,14 +33,25 @@ _FIT = {"dataset": "d", "rater": "r", "fitted_to": "expected", "status": "ok"}
 
 
 class _World:
-    def __init__(self, items: int, random: Generator, encoded: str = "") -> None:
-        """Draw a model. Its first factor may be encoded along `readout` or an `ordinary` axis."""
-        ratings = random.standard_normal((items, len(_FACTORS)))
+    def __init__(self, items: int, random: Generator, encoded: str = "", each: int = 1) -> None:
+        """Draw a model. Its first factor may be encoded along `readout` or an `ordinary` axis.
+
+        Kinds have `each` items, and account for half of the variance of ratings, states and quirks.
+        """
+        self.kinds, self.kinds_repeat = np.arange(items) // each, each > 1
+
+        def by_item(width: int) -> Array:
+            own = random.standard_normal((items, width))
+            return (
+                (own + random.standard_normal(own.shape)[self.kinds]) / 2**0.5 if each > 1 else own
+            )
+
+        ratings = by_item(len(_FACTORS))
         ratings[:, 1] = 0.8 * ratings[:, 0] + 0.6 * ratings[:, 1]
         self.ratings, self.random = pd.DataFrame(ratings, columns=_FACTORS), random
         self.readouts = random.standard_normal((_LAYERS, _WIDTH)) * _SPREADS
         self.readouts[:, 0] = 0
-        shared = random.standard_normal((items, _WIDTH))
+        shared = by_item(_WIDTH)
         layers = 0.7 * shared + 0.7 * random.standard_normal((_LAYERS, items, _WIDTH))
         spreads = _SPREADS * random.lognormal(0, 0.5, (_STEERED, _WIDTH))
         spreads[:, 0] = 5
@@ -49,8 +61,8 @@ class _World:
             axes = self.readouts if encoded == "readout" else ordinary
             axes = axes / np.linalg.norm(axes, axis=1, keepdims=True)
             self.states[0] += 4 * ratings[:, :1] * axes[:, None]
-        self.gains = random.exponential(size=items)
-        self.quirks = 0.5 * random.standard_normal((items, _WIDTH)) * _SPREADS
+        self.gains = random.exponential(size=items)[self.kinds]
+        self.quirks = 0.5 * by_item(_WIDTH) * _SPREADS
 
     def slopes(self, layer: int, vector: list[float], items: _Items) -> list[float]:
         return list(self.gains[items] * ((self.readouts[layer] + self.quirks[items]) @ vector))
@@ -64,6 +76,7 @@ class _World:
             "layer": layer,
             "is_random": False,
             "slopes": self.slopes(layer, found["vector"], pushed),
+            "clusters": {"kind": self.kinds[pushed]} if self.kinds_repeat else {},
             "truth": self.readouts[layer] @ found["vector"],
             "fitted_items": found["n"],
             "held_constant": found["held_constant"],
@@ -153,6 +166,17 @@ def encoded_and_used(items: int, random: Generator) -> Iterator[CheckResult]:
         yield from _passes(claim, _effects(worlds, 1, stage), real=True)
 
 
+def kinds_repeat(items: int, random: Generator) -> Iterator[CheckResult]:
+    """Try the test and the interval of a push where four sentences share each kind."""
+    for encoded, world in (("", "the ratings are noise"), ("readout", "the factor is read")):
+        effects = _effects(
+            [_World(items, random, encoded, 4) for _ in range(_AT_ONCE)], 1, "headline"
+        )
+        claim = f"A headline push, four sentences a kind; {world}"
+        yield from _passes(claim, effects, real=bool(encoded))
+        yield from _covers("The interval of a push, four sentences a kind", effects)
+
+
 def skewed_changes(items: int, random: Generator) -> Iterator[CheckResult]:
     """Try the intervals where most items barely move, as at a scale's end, in twenty studies."""
     items = min(items, _MOST_ITEMS)
@@ -172,5 +196,6 @@ SIMULATIONS: dict[Simulation, int] = {
     ratings_are_noise: 30,
     encoded_but_not_singled_out: 30,
     encoded_and_used: 10,
+    kinds_repeat: 20,
     skewed_changes: 50,
 }

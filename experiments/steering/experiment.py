@@ -14,6 +14,7 @@ from lake.publishing.publish import Build
 from lake.records.materials import Dataset
 
 if TYPE_CHECKING:
+    from analysis.cells import Row
     from reporting.section import ReportSection
 
 
@@ -65,21 +66,28 @@ class SteeringExperiment(Experiment):
         from experiments.steering.analyses.claims import with_claims
         from experiments.steering.analyses.effects import push_effects, swap_effects
         from experiments.steering.analyses.erasure import erasure_effects
+        from experiments.steering.analyses.kinds import with_clusters
         from experiments.steering.analyses.mediation import mediation_effects
         from experiments.steering.analyses.pairs import joint_effects
 
-        effects = "select * from {{0}}.int_steering_effects where stage = '{}'"
-        further = "select * from {{0}}.int_interventions where kind = '{}' order by control"
+        items = build.frame("select dataset, sentence, subject, predicate from {0}.items")
+
+        def effects(stage: str) -> "list[Row]":
+            rows = f"select * from {{0}}.int_steering_effects where stage = '{stage}'"
+            return with_clusters(build.records(rows), items)
+
+        def further(kind: str) -> "list[Row]":
+            rows = f"select * from {{0}}.int_interventions where kind = '{kind}' order by control"
+            return with_clusters(build.records(rows), items)
+
+        erased = build.frame("select * from {0}.int_erased_factors")
         tables = {
-            "steering_effects": push_effects(build.records(effects.format("sweep"))),
-            "held_out_effects": push_effects(build.records(effects.format("held_out"))),
-            "swap_effects": swap_effects(build.records(effects.format("swap"))),
-            "joint_effects": joint_effects(build.records(further.format("pair"))),
-            "mediation_effects": mediation_effects(build.records(further.format("mediation"))),
-            "erasure_effects": erasure_effects(
-                build.records(further.format("erasure")),
-                build.frame("select * from {0}.int_erased_factors"),
-            ),
+            "steering_effects": push_effects(effects("sweep")),
+            "held_out_effects": push_effects(effects("held_out")),
+            "swap_effects": swap_effects(effects("swap")),
+            "joint_effects": joint_effects(further("pair")),
+            "mediation_effects": mediation_effects(further("mediation")),
+            "erasure_effects": erasure_effects(further("erasure"), erased),
         }
         return with_claims(tables, study.file.settings(SteeringSection).fitted_to[0])
 

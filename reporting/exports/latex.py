@@ -7,7 +7,7 @@ import pandas as pd
 
 from lake.settings import file_name
 from reporting.claims import SQL_IS_STARRED
-from reporting.exports.latex_design import design_tables, sentences
+from reporting.exports.latex_design import KINDS_OF_FORMULAS, design_tables, sentences
 from reporting.findings import scorecard
 from reporting.results import Results, where
 from reporting.section import ReportSection
@@ -65,8 +65,8 @@ def latex_files(
 ) -> Iterator[tuple[str, bytes]]:
     """Yield a file for each kind of table that the page shows.
 
-    With `everything`, yield the tables of every analysis, measure, type of item and condition, each
-    in a file of its own, which its kind's file inputs.
+    A table of the study's own formulas is in a file of its own, which its kind's file inputs. With
+    `everything`, so is every table, of every analysis, measure, type of item and condition.
     """
     found: dict[str, Iterable[Tabular]] = {}
     for section in sections:
@@ -81,7 +81,7 @@ def latex_files(
             name = name if len(name) < 200 else f"{name[:180]}-{place}"
             name += f"-{place}" * (name in texts or name == kind)
             texts[name] = _tabular(table, name)
-        if everything:
+        if everything or kind in KINDS_OF_FORMULAS:
             yield from ((f"{name}.tex", (_NEEDS + text).encode()) for name, text in texts.items())
             texts = {name: _INPUT % name for name in texts}
         if texts:

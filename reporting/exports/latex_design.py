@@ -13,6 +13,8 @@ from reporting.tables import ResultTable
 from reporting.tabular import Tabular, escape, stacked
 from reporting.views import views_of
 
+KINDS_OF_FORMULAS = ("effect-tests", "contrasts", "formulas")
+"""The kinds of table that each formula has."""
 _LABEL_COLUMN = r"p{0.3\linewidth}"
 
 

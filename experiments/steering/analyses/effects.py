@@ -13,6 +13,7 @@ from analysis.grain import DEFAULTS
 from analysis.regression.least_squares import NEGLIGIBLE
 from analysis.resampling.bootstrap import Array
 from analysis.significance.adjustment import adjust_within, benjamini_hochberg
+from experiments.steering.analyses.kinds import widened
 from experiments.steering.settings import ENOUGH_ITEMS
 
 _FEWEST_ITEMS = 3
@@ -104,12 +105,21 @@ def _difference(row: Row) -> Row:
 
 
 def _over_items(row: Row, effect: float, *groups: Array) -> Row:
-    """Return the t interval and test of one group's mean, or Welch's of two groups' difference."""
+    """Return the t interval and test of one group's mean, or Welch's of two groups' difference.
+
+    Both allow for the row's `clusters`, which list the first group's items first.
+    """
     sizes = np.array([len(group) for group in groups])
     variances = np.array([group.var(ddof=1) for group in groups]) / sizes
     error, margin, p = np.sqrt(variances.sum()), 0.0, None
     if error > 0:
         freedom = 1 / ((variances / variances.sum()) ** 2 / (sizes - 1)).sum()
+        parts = zip((1, -1), groups, strict=False)
+        influence = np.concatenate(
+            [sign * (each - each.mean()) / len(each) for sign, each in parts]
+        )
+        variance, freedom = widened(row, influence[:, None], np.array([[error**2]]), freedom)
+        error = np.sqrt(variance.item())
         margin = stats.t.ppf(0.975, freedom) * error
         if min(map(np.ptp, groups)) > NEGLIGIBLE:
             p = 2 * stats.t.sf(abs(effect) / error, freedom)

@@ -20,6 +20,7 @@ from experiments.steering.analyses.interventions import (
     place,
     with_controls,
 )
+from experiments.steering.analyses.kinds import only_items, widened
 
 
 def erasure_effects(erasures: Sequence[Row], ratings: pd.DataFrame) -> pd.DataFrame:
@@ -52,9 +53,10 @@ def _fall(row: Row, controls: Sequence[Row], ratings: pd.DataFrame) -> Row:
     table = ratings.reindex(row["sentences"]).astype(float).loc[np.asarray(complete), :]
     kept, target, others, _ = z_scores(table, row["factor"])
     before, changes = before[complete, 0][kept], changes[complete][kept]
-    weight, lowest, highest, _ = _weight(before, target, others)
+    row = only_items(only_items(row, complete), kept)
+    weight, lowest, highest, _ = _weight(row, before, target, others)
     falls = changes * (sign := np.copysign(1, weight))
-    fall, low, high, p_value = _weight(falls[:, 0], target, others)
+    fall, low, high, p_value = _weight(row, falls[:, 0], target, others)
     unclear = "the factor has no clear weight to lose" if lowest <= 0 <= highest else None
     found = {
         "n": len(target),
@@ -84,12 +86,16 @@ def _fall(row: Row, controls: Sequence[Row], ratings: pd.DataFrame) -> Row:
     return found | {"shuffled_sd": null.std(ddof=1), "p_shuffled": p}
 
 
-def _weight(outcome: Array, target: Array, others: Array) -> tuple[float, float, float, float]:
+def _weight(row: Row, outcome: Array, target: Array, others: Array) -> tuple[float, ...]:
     """Return the target's weight, its 95% interval and its p-value.
 
-    Errors are HC3, as items near a scale's end move less.
+    Errors are HC3, as items near a scale's end move less, and allow for the row's `clusters`.
     """
     fitted = OLS(outcome, np.column_stack([target, others]), hasconst=True).fit()
-    weight, error, t = fitted.params[0], fitted.HC3_se[0], stats.t(fitted.df_resid)
+    variance = fitted.HC3_se[:1, None] ** 2
+    left_out = fitted.resid / (1 - fitted.get_influence().hat_matrix_diag)
+    influence = fitted.model.pinv_wexog[0] * left_out
+    variance, freedom = widened(row, influence[:, None], variance, fitted.df_resid)
+    weight, error, t = fitted.params[0], np.sqrt(variance.item()), stats.t(freedom)
     margin = t.ppf(0.975) * error
     return weight, weight - margin, weight + margin, 2 * t.sf(abs(weight) / error) if error else 0

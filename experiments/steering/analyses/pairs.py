@@ -23,6 +23,7 @@ from experiments.steering.analyses.interventions import (
     place,
     with_controls,
 )
+from experiments.steering.analyses.kinds import only_items
 
 _EDGE = 0.001
 """How near a rescaled rating may come to 0 or 1, where its log-odds are infinite."""
@@ -50,7 +51,8 @@ def joint_effects(pairs: Sequence[Row]) -> pd.DataFrame:
 def _pair(row: Row, controls: Sequence[Row]) -> Row:
     if row["status"] != "ok":
         return {"n": 0}
-    means = {name: mean_of(row, values) for name, values in interactions(row).items()}
+    complete = only_items(row, np.isfinite(by_item(row)).all(axis=1))
+    means = {name: mean_of(complete, values) for name, values in interactions(row).items()}
     found = {key: means["estimate"].get(key) for key in ("n", "status")}
     if found["status"] != "ok":
         return found

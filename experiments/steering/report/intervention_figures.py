@@ -72,7 +72,7 @@ def mediation(view: View) -> Drawing:
         for k, name in held.items()
     )
     figure = _dots(pd.concat(each), "value", "Change in expected acceptability for a dose of one")
-    return Drawing(figure, f"Lines are 95% t intervals over items. {HOLLOW}", reasons(every))
+    return Drawing(figure, f"Lines are 95% t intervals. {HOLLOW}", reasons(every))
 
 
 def erasure(view: View) -> Drawing:
@@ -84,7 +84,7 @@ def erasure(view: View) -> Drawing:
     )
     controls = controls.assign(ci_low=float("nan"), ci_high=float("nan")).dropna(subset="estimate")
     axis = "Fall of the factor's weight in acceptability, in points per standard deviation"
-    caption = "Lines are 95% intervals over items. A star marks a supported claim."
+    caption = "Lines are 95% intervals. A star marks a supported claim."
     figure = _dots(pd.concat([erased, controls]), "estimate", axis)
     return Drawing(figure, f"{caption} {HOLLOW}", reasons(every))
 

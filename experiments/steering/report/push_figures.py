@@ -38,7 +38,7 @@ def by_layer(view: View) -> Drawing:
     """Draw each direction's effect at each layer, with a panel for each model."""
     rows = main_effects(view)
     figure = _lines(estimated(rows), "layer", "effect", "Layer")
-    caption = "The slope of the change on the dose, with 95% t intervals over items."
+    caption = "The slope of the change on the dose, with 95% t intervals."
     return Drawing(figure, f"{caption} {_CAUTION}", _left_out(rows))
 
 

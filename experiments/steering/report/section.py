@@ -110,6 +110,7 @@ class SteeringReport(ReportSection):
             f"{listed(settings.doses)} typical distances, with the seed {settings.seed}. An effect "
             "was tested only where its factor had controls fitted to shuffled ratings: by a t test "
             "against their effects, with the Benjamini-Hochberg adjustment over factors and layers."
+            " Intervals are over items, clustered by kind and by property where those repeat."
         )
         for key, sentence in interventions.METHODS.items():
             if getattr(settings, key):

@@ -1,4 +1,5 @@
 {% set direction = "dataset, rater, condition, stage, fitted_to, factor, layer" %}
+{% set up_then_down = 'order by dose < 0, sentence collate "C"' %}
 
 with directions as (
     select
@@ -41,7 +42,8 @@ by_direction as (
     select
         {{ direction }},
         avg(slope) as mean_slope,
-        array_agg(slope order by sentence collate "C") as slopes,
+        array_agg(sentence {{ up_then_down }}) as sentences,
+        array_agg(slope {{ up_then_down }}) as slopes,
         array_agg(slope order by sentence collate "C") filter (where dose > 0) as up,
         array_agg(-slope order by sentence collate "C") filter (where dose < 0) as down
     from by_item
@@ -98,6 +100,7 @@ select  -- noqa: ST06
     end as layer,
     coalesce(directions.layer = directions.headline_layer, false) as is_headline,
     by_direction.mean_slope,
+    by_direction.sentences,
     by_direction.slopes,
     by_direction.up,
     by_direction.down,

@@ -1,0 +1,49 @@
+"""Allow for steered items that share a kind or a property, and so tend to move together.
+
+A row of effects may have `clusters`: the kind and property of each of its `sentences`, where those
+repeat. Its errors then count kinds or properties as the sample, and are never below those of items.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from analysis.cells import Row
+from analysis.resampling.bootstrap import Array
+from analysis.resampling.clusters import (
+    clustered_covariance,
+    coded,
+    positive_part,
+    repeated_among,
+    with_kinds,
+)
+
+
+def with_clusters(rows: Sequence[Row], items: pd.DataFrame) -> list[Row]:
+    """Give each row the `clusters` of its `sentences`, from the rows of `marts.items`."""
+    by_dataset = with_kinds(items).set_index("sentence").groupby("dataset")
+    codes = {name: coded(some) for name, some in by_dataset}
+    return [
+        row | {"clusters": repeated_among(codes[row["dataset"]], row["sentences"])}
+        if row["sentences"]
+        else row
+        for row in rows
+    ]
+
+
+def only_items(row: Row, kept: NDArray[np.bool_]) -> Row:
+    """Return the row with the clusters of the kept items alone."""
+    return row | {"clusters": {name: each[kept] for name, each in row.get("clusters", {}).items()}}
+
+
+def widened(row: Row, influence: Array, covariance: Array, freedom: float) -> tuple[Array, float]:
+    """Widen a covariance over independent items, and lower its degrees of freedom, by the clusters.
+
+    `influence` [item, estimate] is what each item adds to the estimates' errors.
+    """
+    if not (clusters := row.get("clusters")):
+        return covariance, freedom
+    clustered, fewer = clustered_covariance(influence, clusters.values())
+    return covariance + positive_part(clustered - covariance), min(freedom, fewer)
