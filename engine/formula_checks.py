@@ -31,9 +31,9 @@ class _Values(NamedTuple):
     """What the files show of one variable."""
 
     levels: list[str]
-    """Its distinct values. Empty if only the ratings will show them."""
+    """The distinct values. Empty if only the ratings will show them."""
     numbers: list[float] | None = None
-    """Those values as numbers, or None if it is a category."""
+    """The same values as numbers, or None if it is a category."""
 
 
 def check_formulas(study: Study, datasets: Mapping[str, Dataset]) -> None:

@@ -111,7 +111,7 @@ class FormulaSample:
     left_out: Row = field(default_factory=dict)
     """The count of the rows that lack a variable, and the reasons."""
     shared: Sequence[str] = ()
-    """Those of "(kind)" and "(property)" that several items share. `codes` has each row's."""
+    """Whichever of "(kind)" and "(property)" several items share. `codes` has each row's."""
     answers: pd.DataFrame | None = None
     """Where rows are people's means, their answers: participant, item, rating and `row`."""
 

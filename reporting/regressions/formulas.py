@@ -25,6 +25,8 @@ _CODINGS = {
     "a number, a coefficient is the effect where that number is zero.",
 }
 
+_IN_A_SENTENCE = {name: name.lower() for name in ("People", "The models together")}
+
 
 class TermCell(NamedTuple):
     """One rater's weight for one term, as text."""
@@ -150,7 +152,7 @@ def _notes(formula: StoredRegression, rows: pd.DataFrame, names: Sequence[str]) 
 
 
 def _named(rows: pd.DataFrame) -> str:
-    return listed(rows["name"].unique())
+    return listed(rows["name"].replace(_IN_A_SENTENCE).unique())
 
 
 def coefficient_tables(grids: Sequence[TermGrid]) -> Iterator[ResultTable]:

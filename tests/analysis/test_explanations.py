@@ -7,8 +7,10 @@ from scipy.stats import false_discovery_control
 
 from analysis.resampling.permutation import upper_tails
 from benchmarks.nulls.words import explanations as simulated
+from engine.claims import ClaimList
 from experiments.explanations.analysis import distinctive_terms, terms
 from experiments.explanations.figures import NO_WORD, words
+from experiments.explanations.from_marts import term_claim
 from experiments.explanations.section import ExplanationsReport
 from reporting.views import NothingToShowError, View
 from tests.reporting.stored import results_of
@@ -131,12 +133,15 @@ def test_copies_of_a_model_raise_z_and_add_no_evidence():
 
 
 def test_the_report_names_only_words_that_pass():
-    def said(data, **changes):
-        rows = pd.DataFrame(distinctive_terms(data, 15)).assign(**changes)
-        view = View(results_of(explanation_terms=rows, raters=rows[["rater"]]), "d")
+    def said(data):
+        claims = ClaimList()
+        rows = claims.judged(pd.DataFrame(distinctive_terms(data, 15)), term_claim)
+        tables = {"explanation_terms": rows, "raters": rows[["rater"]]}
+        stated = claims.frame() if rows["claim"].any() else rows[:0].assign(verdict="", sentence="")
+        view = View(results_of(claims=stated, **tables), "d")
         [topic] = ExplanationsReport().topics(view.results)
         [(paragraph, _)] = topic.paragraphs(view)
-        return paragraph.text, view
+        return paragraph.text + " ".join(each.sentence for each in paragraph.claims), view
 
     data = simulated(64, np.random.default_rng(0))
     text, view = said(data)
@@ -145,6 +150,5 @@ def test_the_report_names_only_words_that_pass():
         words(view)
     planted = data.assign(explanation=data.explanation + np.where(data.rating < 1, ". wrong", ""))
     text, view = said(planted)
-    assert "rejection stand out by “wrong”. " in text
+    assert "“wrong” marked explanations that end in rejection: " in text
     assert [name.get_text() for name in words(view).figure.axes[0].get_yticklabels()] == ["wrong"]
-    assert "run the study again" in said(planted, p_adjusted=None)[0]

@@ -5,6 +5,7 @@ from scipy import stats
 
 from analysis.resampling.by_subject import with_subjects
 from benchmarks.nulls.quantifiers import similarities
+from engine.claims import ClaimList
 from experiments.masked import analysis
 from experiments.masked.figures import similarity_by_label
 from reporting.views import View
@@ -42,16 +43,17 @@ def test_signed_ranks_by_item_and_by_subject_equal_scipys(items):
         differences = (wide["some"] - wide["all"])[test.layer].dropna()
         means = differences.groupby("subject").mean()
         assert (test.n, test.n_subjects) == (len(differences), len(means))
-        assert (test.statistic, test.p_value) == pytest.approx(tuple(stats.wilcoxon(differences)))
-        assert test.subject_p_value == pytest.approx(stats.wilcoxon(means).pvalue)
+        by_sentence = tuple(stats.wilcoxon(differences))
+        assert (test.statistic, test.paper_p_value) == pytest.approx(by_sentence)
+        assert test.p_value == test.subject_p_value == pytest.approx(stats.wilcoxon(means).pvalue)
     adjusted = stats.false_discovery_control(found.subject_p_value)
-    assert list(found.subject_p_adjusted) == pytest.approx(adjusted)
+    assert list(found.p_adjusted) == list(found.subject_p_adjusted) == pytest.approx(adjusted)
 
 
 def test_many_sentences_about_one_subject_are_no_test():
     found = analysis.similarity_tests(simulated().assign(subject="Ducks"), {"d": ["some", "all"]})
     assert set(found.subject_status) == {"too few subjects: needs 3"}
-    assert (found.p_value.notna().all(), found.subject_p_adjusted.isna().all()) == (True, True)
+    assert (found.paper_p_value.notna().all(), found.p_value.isna().all()) == (True, True)
 
 
 @pytest.mark.parametrize("shared", [False, True])
@@ -96,11 +98,14 @@ def test_the_figure_stars_only_where_labels_differ_by_subject():
     rows = simulated()
     rows["similarity"] += 3 * rows.eval("label == 'a' and layer == 1 and quantifier == 'all'")
     means = analysis.similarity_intervals(rows)
+    claims = ClaimList()
+    tests = claims.judged(analysis.similarity_label_tests(rows), analysis.label_claim)
     tables = {
         "raters": means[["rater"]],
         "similarity_by_layer": means.drop(columns=["ci_low", "ci_high"]).assign(n=9),
         "similarity_intervals": means,
-        "similarity_label_tests": analysis.similarity_label_tests(rows),
+        "similarity_label_tests": tests,
+        "claims": claims.frame(),
     }
     drawn = similarity_by_label(View(results_of(**tables), "d"))
     stars = {a.get_title(): [t.get_position()[0] for t in a.texts] for a in drawn.figure.axes}

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -64,9 +66,10 @@ def test_only_a_raters_measure_in_the_main_wording_is_stated():
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.floats(0, 1)), min_size=1, max_size=9))
 def test_holms_adjustment_is_statsmodels(tests):
     rows = pd.DataFrame(tests, columns=["family", "p_value"])
-    wanted = rows.groupby("family")["p_value"].transform(
-        lambda p: multipletests(p, method="holm")[1]
-    )
+    with patch("gc.collect"):  # statsmodels collects all garbage in each call, which is slow
+        wanted = rows.groupby("family")["p_value"].transform(
+            lambda p: multipletests(p, method="holm")[1]
+        )
     assert list(holm(rows, ["family"])) == pytest.approx(list(wanted))
 
 

@@ -203,9 +203,11 @@ def test_summaries_and_tests_by_label_equal_a_plain_computation(table):
             )
             found = tests.loc[label, frame, "some", frame, "all"]
             wanted = stats.wilcoxon(wide[frame, "some"], wide[frame, "all"])
-            assert (found["statistic"], found["p_value"]) == pytest.approx(tuple(wanted))
+            assert (found["statistic"], found["paper_p_value"]) == pytest.approx(tuple(wanted))
         wanted = stats.wilcoxon(shares["implied"]["all"], shares["bare"]["all"]).pvalue
-        assert tests.loc[label, "implied", "all", "bare", "all"]["p_value"] == pytest.approx(wanted)
+        assert tests.loc[label, "implied", "all", "bare", "all"].paper_p_value == pytest.approx(
+            wanted
+        )
         if label == "(all)":
             people = items().set_index("sentence")["implied_prevalence"]
             [summary] = table("marts.implied_prevalence_summaries", mine).itertuples()
@@ -237,7 +239,7 @@ def test_similarities_and_their_tests_equal_a_plain_computation(table, rater):
     here = f"rater = '{rater}' and label = 'a' and layer = 2 and quantifier = 'some'"
     [mean] = table("marts.similarity_by_layer", here)["mean_similarity"]
     assert mean == pytest.approx(wide["some"].mean())
-    [p] = table("report.similarity_tests", f"{here} and other_quantifier = 'all'")["p_value"]
+    [p] = table("report.similarity_tests", f"{here} and other_quantifier = 'all'").paper_p_value
     assert p == pytest.approx(stats.wilcoxon(wide["some"], wide["all"]).pvalue)
 
 

@@ -17,7 +17,7 @@ from lake.admin.backup import restore
 from lake.queries import query
 from reporting.page.writer import write_report
 from tests.released.make import answer
-from tests.released.upgrading import without_group_tests
+from tests.released.upgrading import FILLED_BY_MIGRATION, without_group_tests
 from tests.rows import assert_same, published
 from tests.scripted_batches import ScriptedBatches
 from tests.scripted_server import scripted_server
@@ -62,6 +62,7 @@ def with_released_columns(tables, released):
     columns = {
         name: [column for column in filled(rows) if column not in CHANGED.get(name, ())]
         for name, rows in released.items()
+        if name not in FILLED_BY_MIGRATION
     }
     return {
         name: [{column: row[column] for column in kept} for row in tables[name]]

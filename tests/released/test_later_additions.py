@@ -31,7 +31,7 @@ def page(lake, folder):
 
 
 def test_its_published_effects_are_said_to_be_untested(restored, tmp_path):
-    assert "the effects are untested" in page(restored, tmp_path)
+    assert "The effects are untested" in page(restored, tmp_path)
     write_summary(restored, "released", out := io.StringIO(), report_sections())
     assert "untested" in out.getvalue()
 

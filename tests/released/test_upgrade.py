@@ -17,7 +17,7 @@ from lake.queries import query
 from lake.records.materials import Dataset, Entry, Item, Outcome, Question
 from lake.records.text_requests import TextRequest
 from reporting.page.writer import write_report
-from tests.released.upgrading import kept_as_released, without_group_tests
+from tests.released.upgrading import FILLED_BY_MIGRATION, kept_as_released, without_group_tests
 from tests.rows import assert_same, published
 
 RELEASE = Path(__file__).with_name("eae9f46")
@@ -26,7 +26,7 @@ MATERIALS = ["items", "questions", "raters", "datasets", "prompts", "probes", "p
 # Since that release: folds and resamples no longer follow the order of a file's rows, health has
 # more checks, a custom question goes by the study's wording, each term's tests are a family,
 # `sign_holds` needs evidence, and the ordered logit is fitted to more digits.
-REDONE = ["report.held_out_fits", "report.noise_ceilings", "marts.raters"]
+REDONE = ["report.held_out_fits", "report.noise_ceilings", "marts.raters", *FILLED_BY_MIGRATION]
 CORRECTED = [
     *("ci_low", "ci_high", "health", "problems", "problem_codes", "n_low_mass", "other_models"),
     *("wording", "asked_wording", "p_adjusted", "family", "sign_holds"),

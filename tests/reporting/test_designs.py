@@ -18,7 +18,7 @@ from reporting.apa import decimal
 from reporting.drawing import styled
 from reporting.methods import design
 from reporting.page.writer import draw_figures, write_report
-from reporting.regressions.figure import means
+from reporting.regressions.figure import formula_means
 from reporting.results import open_results
 from reporting.terminal.status import write_status
 from reporting.terminal.summary import write_summary
@@ -139,7 +139,7 @@ def test_each_condition_has_its_own_figures(published_in, report):
         [np.corrcoef(rated("a", level)["acceptability"], P.clip(-3, 3))[0, 1] for level in LEVELS]
     )
     drawing = ElementTree.parse(report / "figures/mine.means.told.svg")
-    assert f"context={ODD}" in "".join(e.text for e in drawing.iter() if e.tag.endswith("text"))
+    assert ODD in " ".join(e.text for e in drawing.iter() if e.tag.endswith("text"))
 
 
 def test_the_page_counts_the_conditions_that_it_has_no_room_for(
@@ -172,25 +172,26 @@ def test_tables_keep_the_conditions_apart(published_in, printed, latex):
 def test_a_formulas_table_leads_and_is_the_paired_test(page, printed, latex):
     told, none = (rated("a", level)["acceptability"] for level in (ODD, "none"))
     change, (low, high) = told - none, stats.ttest_rel(told, none).confidence_interval()
-    shown = f"{change.mean():.2f}* [{low:.2f}, {high:.2f}]"
-    titles = [title.partition(":")[0] for title in page.locator("h2").all_inner_texts()]
+    shown = f"context[{ODD}] {change.mean():.2f} [{low:.2f}, {high:.2f}]"
+    contrast = f"context: none - {ODD} {-change.mean():.2f}* [{-high:.2f}, {-low:.2f}]"
+    titles = [title.partition(":")[0] for title in page.locator("#own h2").all_inner_texts()]
     assert titles[:3] == ["told", "kinds", "Ratings by condition"]
-    rows = page.locator(".result").first.locator("tr").all_inner_texts()
-    rows = [" ".join(row.replace("−", "-").split()) for row in rows]
-    assert rows[0] == f"Term {A} (written) {B} (written)"
-    assert rows[2].startswith(f"context[{ODD}] {shown}")
-    assert rows[2].count("*") == 1  # the other model has no such effect
-    assert f"context[{ODD}] {shown}" in printed
-    assert f"${change.mean():.2f}^{{*}}$ (${change.sem():.2f}$)" in latex["formulas.tex"]
+    rows = page.locator(".topic", has_text="told:").locator("tr").all_text_contents()
+    [row] = (row for row in rows if f"none − {ODD}" in row)
+    assert row.count("*") == 1  # the other model has no such effect
+    assert all(words in printed.replace("−", "-") for words in (shown, contrast))
+    assert f"${change.mean():.2f}$ (${change.sem():.2f}$)" in latex["formulas.tex"]
     assert "analysis: told" not in latex["regressions.tex"]
-    assert "Not estimated for People: no ratings of acceptability under context" in printed
-    assert all(name in printed for name in ("(all models), written", f"rater[{B}]:zone[wet]"))
+    assert "Not estimated for people: no ratings of acceptability under context" in printed
+    assert all(name in printed for name in ("The models together", f"rater[{B}]:zone[wet]"))
 
 
 def test_a_formulas_figure_has_the_means_in_the_designs_order(published_in):
     with open_results(published_in, "designed") as results, styled():
-        axes = means(View(results, "mine"), results.settings.formulas["told"]).figure.axes[0]
-    assert list(axes.collections[1].get_offsets()[:, 0]) == pytest.approx(
+        axes = formula_means(View(results, "mine"), results.settings.formulas["told"]).figure.axes[
+            0
+        ]
+    assert list(axes.collections[1].get_offsets()[:, 1]) == pytest.approx(
         [rated("a", level)["acceptability"].mean() for level in LEVELS]
     )
 

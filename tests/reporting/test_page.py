@@ -49,7 +49,9 @@ def result(page, words):
 
 
 def test_it_leads_with_what_was_asked_and_says_nothing_of_the_rest(module_lake, published_in, page):
-    assert page.locator("h2").all_inner_texts()[:2] == [
+    titles = page.locator("h2").all_inner_texts()
+    assert titles[0] == "What was asked"
+    assert titles[2:4] == [
         "mine: acceptability ~ prevalence + characteristicness",
         "How far do the models agree with people?",
     ]

@@ -21,7 +21,7 @@ from reporting.views import View
 from tests.manual import blocks
 from tests.reporting import awkward_study
 from tests.reporting.awkward_study import ITEMS, LABEL, NAME, SCRIPT, SENTENCES, ratings
-from tests.reporting.documents import by_kind, column, compiled
+from tests.reporting.documents import assert_only_claims_are_shown, by_kind, column, compiled
 from tests.studies import genlake
 
 RULE = "acceptability ~ prevalence * cue_validity"
@@ -73,12 +73,12 @@ def test_the_findings_are_those_of_a_plain_regression(published_in, page):
     gain = fit(1, f"{two} + characteristicness + strikingness").rsquared - fit(1, two).rsquared
     assert f"{gain:.3f}*" in text
     assert "The sentence leaves out tiny, for unhealthy ratings." in text
-    assert re.search("rejection stand out by “(exceptions|rare)", text)
-    passes = """
-        select from report.steering_effects where is_headline and p_shuffled_adjusted < 0.05
-    """
-    assert re.search(r"In tiny, at layer \d, .*significantly more than its \d+ shuffled", text)
-    assert ("points per typical distance" in text) == bool(query(published_in, passes).rows)
+    assert "“rare” marked explanations that end in rejection" in text
+    assert re.search(r"For tiny, the effect of a push along .* is inconclusive: the ratings", text)
+
+
+def test_every_star_and_verdict_of_every_experiment_is_a_claim(module_lake, published_in, tmp_path):
+    assert_only_claims_are_shown(module_lake, "ducks", tmp_path)
 
 
 def test_a_figures_dots_and_intervals_are_those_of_a_plain_regression(published_in):
@@ -129,21 +129,28 @@ def test_parquet_equals_the_database(published_in, tmp_path):
 def test_latex_holds_no_command_but_our_own(published_in, tmp_path):
     text = "".join(
         (tmp_path / n).read_text()
-        for n in export(published_in, "ducks", tmp_path, "latex", report_sections())
+        for n in export(
+            published_in, "ducks", tmp_path, "latex", report_sections(), everything=True
+        )
     )
     assert r"1+1 gpt\_4 (a) &" in text
     assert r"\textless{}script\textgreater{}\$\textbackslash{}input\{x\}\$ \& 5\%" in text
     assert not re.search(r"\\input(?!\{\\ifx)", text)
     assert "bare plural & some & most & all" in text
     assert "nan" not in text
-    assert all(line.startswith("% Needs") for line in re.findall(r"(?<!\\)%.*", text))
+    comments = re.findall(r"(?<!\\)%.*", text)
+    assert all(line.startswith(("% Needs", "% Exploratory: mine")) for line in comments)
     assert f"${fit(0, RULE).params['prevalence:cue_validity']:.2f}$" in text
 
 
 def test_each_latex_table_is_a_file_that_compiles_with_its_errors(published_in, tmp_path):
-    names = export(published_in, "ducks", tmp_path / "tables", "latex", report_sections())
+    folder, sections = tmp_path / "tables", report_sections()
+    on_page = export(published_in, "ducks", folder, "latex", sections)
+    names = export(published_in, "ducks", folder, "latex", sections, everything=True)
+    assert len(on_page) < 15 < 50 < len(names)
     texts = {name[:-4]: (tmp_path / "tables" / name).read_text() for name in names}
     kinds = [name for name, text in texts.items() if r"\input{" in text]
+    del texts["claims"]
     for name in texts.keys() - kinds:
         assert (texts[name].count(r"\caption{"), f"\\label{{tab:{name}}}" in texts[name]) == (
             1,
@@ -151,7 +158,7 @@ def test_each_latex_table_is_a_file_that_compiles_with_its_errors(published_in, 
         )
     error = fit(0, RULE).bse["prevalence"]
     assert f" &  & (${error:.2f}$) &" in texts["regressions-mine-interaction-own-written-feature"]
-    inputs = "".join(rf"\input{{tables/{kind}}}\clearpage" for kind in kinds)
+    inputs = "".join(rf"\input{{tables/{kind}}}\clearpage" for kind in [*kinds, "claims"])
     opening = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     printed = compiled(tmp_path, rf"{opening}{inputs}\end{{document}}")
     assert len(re.findall(r"Table \d+:", printed)) == len(texts) - len(kinds)
@@ -168,8 +175,7 @@ def test_the_ordinal_table_has_no_stars_of_its_own(published_in):
 def test_latex_lists_only_the_words_that_pass_their_test(published_in):
     with open_results(published_in, "ducks") as results:
         terms = results.table("explanation_terms", rater="(all models)", generic_type="all")
-        p = np.where(terms["term"] == "rare", 0.01, 0.2)
-        results._tables["explanation_terms"] = terms.assign(p_adjusted=p)
+        results._tables["explanation_terms"] = terms.assign(is_starred=terms["term"] == "rare")
         text = by_kind(results)["words.tex"]
     assert [term for term in terms["term"] if f"{term} & $" in text] == ["rare"]
 

@@ -44,7 +44,7 @@ def of_joint_test(row: Row) -> dict[str, Any]:
         found = f"{listed(names)} interacted"
     if not isnan(largest := number(row, "largest")):
         size = f"{_size(abs(largest))} {_unit(row, row['comparison'])}"
-        found += f". At the most, {_direction(row, largest)}, a difference of {size}"
+        found += f". Most of all, {_direction(row, largest)}, a difference of {size}"
     test = [number(row, column) for column in ("statistic", "df1", "df2")]
     return {
         "topic": topic,

@@ -29,7 +29,8 @@ def with_claims(tables: Frames, fitted_to: str) -> Frames:
     def judge(name: str, claim_of: Callable[[Row], Claim | None]) -> list[Row]:
         if (rows := found.get(name, pd.DataFrame())).empty:
             return []
-        found[name] = claims.judged(rows.assign(measure="steered", analysis=name), claim_of)
+        judged = claims.judged(rows.assign(measure="steered", analysis=name), claim_of)
+        found[name] = judged.drop(columns=["measure", "analysis"])
         return records(found[name])
 
     sweep = judge("steering_effects", partial(_push, "steering", fitted_to))

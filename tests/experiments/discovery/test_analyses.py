@@ -19,7 +19,8 @@ def test_a_candidates_row_equals_plain_fits_to_the_second_half(world):
     state = world.random.bit_generator.state
     rows = world.tested(candidates := {"planted": planted, "noise": planted[::-1]})
     world.random.bit_generator.state = state
-    ratings = world.targets(candidates)[0].cell.own[world.halves == 2]
+    written = next(t for t in world.targets(candidates) if t.key["measure"] == "written")
+    ratings = written.cell.own[world.halves == 2]
     z, subjects = (ratings - ratings.mean()) / ratings.std(), world.subjects[world.halves == 2]
 
     def fit(columns, kept):

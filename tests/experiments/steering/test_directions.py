@@ -2,9 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy import stats
 
+from experiments.steering.analyses.claims import with_claims
 from experiments.steering.analyses.directions import fit_direction, shuffled_directions
-from experiments.steering.analyses.effects import push_effects
+from experiments.steering.analyses.effects import push_effects, swap_effects
+from experiments.steering.analyses.kinds import with_clusters
 
 ITEMS, WIDTH = 200, 24
 
@@ -97,7 +100,43 @@ def test_a_random_direction_beats_the_controls_one_time_in_twenty():
         for layer in range(600)
         for k, effect in enumerate(random.standard_normal(4))
     ]
-    tested = push_effects(rows).dropna(subset="p_random")
+    tested = push_effects(rows).dropna(subset="unchecked_p_random")
     assert len(tested) == 600
-    assert (tested["p_random"] < 0.05).mean() == pytest.approx(0.05, abs=0.025)
-    assert tested["p_random_adjusted"].min() > 0.05
+    assert (tested["unchecked_p_random"] < 0.05).mean() == pytest.approx(0.05, abs=0.025)
+    assert tested["p_random"].isna().all()  # it needs the shuffled controls too
+
+
+def test_items_of_one_kind_count_as_one_draw_in_a_push_and_in_a_swap():
+    random = np.random.default_rng(0)
+    sentences = [f"Wug{item // 4}s do thing{item}." for item in range(48)]
+    by_kind = random.normal(size=(12, 1)) + random.normal(1, 0.3, (12, 4))
+    row = {"dataset": "d", "rater": "r", "fitted_to": "expected", "status": "ok", "layer": 1}
+    row |= {"is_random": False, "sentences": sentences, "slopes": list(slopes := by_kind.ravel())}
+    row |= {"up": list(slopes[:24]), "down": list(slopes[24:])}
+    rows = with_clusters([row], pd.DataFrame({"dataset": "d", "sentence": sentences[::-1]}))
+    [push], [swap] = push_effects(rows).itertuples(), swap_effects(rows).itertuples()
+    plain = stats.ttest_1samp(by_kind.mean(axis=1), 0)
+    assert (push.p_value, push.ci_low) == pytest.approx(
+        (plain.pvalue, plain.confidence_interval()[0])
+    )
+    fit = sm.OLS(slopes, sm.add_constant(1.0 * (np.arange(48) < 24))).fit(
+        cov_type="cluster", cov_kwds={"groups": np.arange(48) // 4, "use_correction": False}
+    )
+    half = stats.t.ppf(0.975, 11) * fit.bse[1] * (12 / 11) ** 0.5
+    assert (swap.effect, swap.ci_high) == pytest.approx((fit.params[1], fit.params[1] + half))
+
+
+@pytest.mark.parametrize(
+    ("factor", "effect", "health", "verdict"),
+    [
+        ("factuality", 1, None, "supported"),
+        ("overreach", 1, None, "contradicted"),
+        ("factuality", 1, "the direction does not predict held-out ratings", "inconclusive"),
+    ],
+)
+def test_a_push_counts_only_if_its_direction_predicts_ratings(factor, effect, health, verdict):
+    row = {"dataset": "d", "rater": "r", "condition": "", "fitted_to": "expected", "status": "ok"}
+    row |= {"factor": factor, "effect": effect, "health": health, "is_random": False}
+    pushes = pd.DataFrame([row | {"p_shuffled_adjusted": 0.001, "is_headline": True}])
+    [claim] = with_claims({"steering_effects": pushes}, "expected")["claims"].itertuples()
+    assert (claim.verdict, (health or "raised") in claim.sentence) == (verdict, True)

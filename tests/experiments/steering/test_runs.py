@@ -179,6 +179,20 @@ def test_steered_ratings_equal_a_plain_hook_and_dose_zero_changes_nothing(table,
     )
 
 
+def by_kind(test, *groups):
+    """A t test's p and interval, where sentences that differ only in case are of one kind."""
+    signed = [sign * each for sign, each in zip((1, -1), groups, strict=False)]
+    effect = sum(each.mean() for each in signed)
+    parts = pd.concat((each - each.mean()) / len(each) for each in signed).groupby(str.casefold)
+    error, freedom = abs(effect / test.statistic), test.df
+    if parts.ngroups < 0.95 * parts.size().sum():
+        kinds = parts.size().sum() ** 2 / (parts.size() ** 2).sum()
+        error = max(error, np.sqrt((parts.sum() ** 2).sum() * kinds / (kinds - 1)))
+        freedom = min(freedom, kinds - 1)
+    ends = stats.t.interval(0.95, freedom, effect, error)
+    return [2 * stats.t.sf(abs(effect) / error, freedom), *ends]
+
+
 def test_effects_equal_a_plain_computation(table):
     here = "fitted_to = 'expected' and layer = 1"
     for source, published in [
@@ -193,9 +207,8 @@ def test_effects_equal_a_plain_computation(table):
         means = slopes.groupby("factor").mean()
         assert dict(effects["effect"]) == pytest.approx(dict(means))
         danger = effects.loc["danger"]
-        assert danger["p_value"] == pytest.approx(stats.ttest_1samp(slopes["danger"], 0).pvalue)
-        interval = stats.ttest_1samp(slopes["danger"], 0).confidence_interval()
-        assert (danger["ci_low"], danger["ci_high"]) == pytest.approx(interval)
+        wanted = by_kind(stats.ttest_1samp(slopes["danger"], 0), slopes["danger"])
+        assert list(danger[["p_value", "ci_low", "ci_high"]]) == pytest.approx(wanted)
         assert danger["random_rms"] == pytest.approx(
             np.sqrt((means.filter(like="random") ** 2).mean())
         )
@@ -229,10 +242,9 @@ def test_only_the_planted_factor_beats_its_shuffled_controls(table, module_engin
         wanted = np.minimum(stats.false_discovery_control(effects["p_shuffled"]) * layers, 1)
         assert list(effects["p_shuffled_adjusted"]) == pytest.approx(list(wanted))
     page = write_report(module_engine, "ducks", tmp_path, report_sections()).read_text()
-    said = r"at layer 1, factuality \(\+[\d.]+\) moves acceptability significantly more than its 20"
-    assert re.search(f"In tiny, {said}", page)
-    assert re.search(f"On held-out items, {said}", page)
-    assert "The sign is the predicted one for factuality." in page
+    said = "For tiny, a push along factuality at layer 1 raised the acceptability"
+    assert re.search(rf"{said}: b = [\d.]+ points per typical distance, 95% CI", page)
+    assert f"{said} of held-out items" in page
 
 
 def test_a_shuffled_control_equals_a_plain_regression_and_a_plain_hook(
@@ -302,15 +314,16 @@ def test_a_swap_gives_an_item_its_donors_position_and_nothing_else(table, plain)
         own, donor = states(plain, "acceptability", [row.sentence, row.donor]) @ vector
         wanted = rating_after(plain, row.sentence, 1, (donor - own) * np.array(vector))
         assert row.expected_rating == pytest.approx(wanted, abs=0.01)
+    swaps = swaps.set_index("sentence")
     changes = (swaps["expected_rating"] - swaps["baseline_rating"]).groupby(swaps["moved"])
     [found] = table("report.swap_effects", "factor = 'factuality'").itertuples()
     assert (found.n, found.effect) == (
         16,
         pytest.approx(changes.mean()["up"] - changes.mean()["down"]),
     )
-    wanted = stats.ttest_ind(changes.get_group("up"), changes.get_group("down"), equal_var=False)
-    assert found.p_value == pytest.approx(wanted.pvalue)
-    assert (found.ci_low, found.ci_high) == pytest.approx(wanted.confidence_interval())
+    up, down = map(changes.get_group, ("up", "down"))
+    wanted = by_kind(stats.ttest_ind(up, down, equal_var=False), up, down)
+    assert [found.p_value, found.ci_low, found.ci_high] == pytest.approx(wanted)
 
 
 def test_the_headline_is_where_the_effect_is_largest_in_either_sign(module_lake, study):
