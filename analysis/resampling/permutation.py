@@ -24,10 +24,11 @@ _SCORES_AT_ONCE = 1_000_000
 _TIE, _ZERO, _FLOOR = 1e-3, 1e-9, 0.01
 
 
-def upper_tails(columns: Array, outcome: Array, tests: int = 0) -> Array:
+def upper_tails(columns: Array, outcome: Array, tests: int = 0, least: Array | float = 0) -> Array:
     """Return, for each column, the share of the outcome's permutations that score as high.
 
     `columns` is [item, column]. `tests` is the size of the family, if they are only a part of it.
+    No share is below `least`, a column's tail by another test, which spares it permutations.
     """
     budget = max(_PER_COLUMN * columns.shape[1], _PER_TEST * tests)
     random, size = np.random.default_rng(0), len(outcome)
@@ -48,8 +49,8 @@ def upper_tails(columns: Array, outcome: Array, tests: int = 0) -> Array:
         scores = sums / np.sqrt(squares + floor[running, None, None].astype(np.float32))
         as_high[running] += (scores >= bar[running, None, None]).sum(axis=(1, 2))
         tried[running] += shuffles.size
-        running = running[as_high[running] < _ENOUGH_AS_HIGH]
+        running = running[np.maximum(as_high, least * tried)[running] < _ENOUGH_AS_HIGH]
         if not len(running) or tried[running].sum() >= budget:
-            return as_high / tried
+            return np.asarray(np.maximum(as_high / tried, least))
         more = int(min(tried.max(), _SCORES_AT_ONCE / len(running))) // size
         shuffles = random.permuted(np.tile(outcome, (max(more, 1), 1)), axis=1)

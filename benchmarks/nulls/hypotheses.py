@@ -284,7 +284,8 @@ SIMULATIONS: dict[Simulation, int] = {
     model_against_people: 30,
     identical_models: 30,
     shared_kinds: 30,
-    people_and_kinds: 20,
+    people_and_kinds: 60,
     unusable: 4,
     families: 20,
 }
+SHARE_IN_TESTS = 0.1

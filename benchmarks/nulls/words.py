@@ -81,19 +81,25 @@ def shared_kinds(items: int, random: Generator) -> Iterator[CheckResult]:
     copies = (
         rows.assign(sentence=3 * rows["sentence"] + n, kind=rows["sentence"]) for n in range(3)
     )
-    found = _terms(pd.concat(copies, ignore_index=True))
+    found = _terms(rows := pd.concat(copies, ignore_index=True))
     passes = bool(found[found["rater"] == ALL_MODELS]["is_supported"].any())
     yield CheckResult("Any word of all models stands out; kinds repeat", "false positives", passes)
+    found_it = _finds_planted(rows, random, 0.9)
+    yield CheckResult("A word in nine of ten rejections; kinds repeat", "power", found_it)
 
 
 def planted_word(items: int, random: Generator) -> Iterator[CheckResult]:
     """Try the power to find one word that goes with rejection."""
-    rows = explanations(items, random)
-    says = random.random(len(rows)) < np.where(rows["rating"] <= 0, 0.5, 0.1)
+    passes = _finds_planted(explanations(items, random), random, 0.5)
+    yield CheckResult("A word in half of rejections and a tenth of the rest", "power", passes)
+
+
+def _finds_planted(rows: pd.DataFrame, random: Generator, share: float) -> bool:
+    """Put a word in this share of the rejections and a tenth of the rest, and look for it."""
+    says = random.random(len(rows)) < np.where(rows["rating"] <= 0, share, 0.1)
     found = _terms(rows.assign(explanation=rows["explanation"] + np.where(says, ". wrong", "")))
     word = found[(found["rater"] == ALL_MODELS) & (found["term"] == "wrong")]
-    passes = len(word) > 0 and word["is_supported"].iloc[0]
-    yield CheckResult("A word in half of rejections and a tenth of the rest", "power", passes)
+    return bool(word["is_supported"].any())
 
 
 SIMULATIONS: dict[Simulation, int] = {

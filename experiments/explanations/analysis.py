@@ -15,12 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import ndtr, ndtri
+from scipy.special import stdtr
 
 from analysis.cells import Row
 from analysis.grain import ALL_MODELS
 from analysis.resampling.bootstrap import Array
-from analysis.resampling.clusters import Codes, repeated
+from analysis.resampling.clusters import Codes, repeated, units_in
 from analysis.resampling.permutation import upper_tails
 from analysis.significance.adjustment import adjust_within
 
@@ -212,22 +212,22 @@ def _p_values(sided: pd.DataFrame, counts: Any, sides: Array) -> Array:
     tails, shared = [], repeated(sided[telling].groupby("item").first()).values()
     for some in np.array_split(np.arange(len(sides)), 1 + len(sides) // _TERMS_AT_ONCE):
         excess = used[:, some].toarray() - written @ usual[:, some]
-        tail = upper_tails(excess * sides[some], outcome, len(sides))
-        tails.append(_allowing_for(shared, tail, excess * (outcome - outcome.mean())[:, None]))
+        excess *= sides[some]
+        least = _tails_by_cluster(shared, excess, outcome)
+        tails.append(upper_tails(excess, outcome, len(sides), least))
     return np.minimum(2 * np.concatenate(tails), 1)
 
 
-def _allowing_for(shared: Iterable[Codes], tails: Array, products: Array) -> Array:
-    """Widen each term's tail by what kinds or properties add to `products` [item, term]."""
-    centred = products - products.mean(axis=0)
-    alone, growth = (centred**2).sum(axis=0) + 1e-300, np.ones(len(tails))
+def _tails_by_cluster(shared: Iterable[Codes], excess: Array, outcome: Array) -> Array:
+    """Return each term's upper tail in a t test over kinds or properties, or 0 if none repeat."""
+    products = (excess - excess.mean(axis=0)) * (outcome - outcome.mean())[:, None]
+    centred, tails = products - products.mean(axis=0), np.zeros(excess.shape[1])
     for codes in shared:
-        groups = codes.max() + 1
-        together = ((_members(codes) @ centred) ** 2).sum(axis=0) * groups / (groups - 1)
-        growth = np.maximum(growth, together / alone)
-    return np.asarray(
-        np.where(growth > 1, np.maximum(ndtr(ndtri(tails) / growth**0.5), tails), tails)
-    )
+        units = units_in({"cluster": codes}, len(codes))
+        variances = ((_members(codes) @ centred) ** 2).sum(axis=0) * units / (units - 1)
+        t = products.sum(axis=0) / np.sqrt(variances + 1e-300)
+        tails = np.maximum(tails, stdtr(units - 1, -t))
+    return tails
 
 
 def _members(groups: Any) -> Any:

@@ -23,6 +23,16 @@ _METHOD = (
     "as the order of two answers, were averaged over. Beside a two-way question, written numbers "
     "stand in for expected ratings where a server gave no distribution over them."
 )
+_REPLICATIONS = """
+    select effects.*, main.verdict as claimed, fresh.verdict as fresh_claimed
+    from report.replications as effects
+    left join report.claims as main using (study, dataset, rater, claim)
+    left join report.claims as fresh on (fresh.study, fresh.dataset, fresh.rater, fresh.claim)
+        = (effects.study, effects.dataset, effects.rater, effects.fresh_claim)
+    where effects.study = %(study)s
+"""
+_WORDS = {"supported": "replicates", "contradicted": "reverses"}
+"""The scorecard's words for the verdicts of `report.claims`."""
 
 
 class Score(NamedTuple):
@@ -69,7 +79,7 @@ class ScoredFinding(NamedTuple):
 
 def scored_findings(results: Results) -> list[ScoredFinding]:
     """Return each of the study's findings with its scores, in the order of the raters."""
-    rows = results.read("select * from report.replications where study = %(study)s")
+    rows = results.read(_REPLICATIONS)
     order = {rater: place for place, rater in enumerate(results.raters)}
     rows = rows.assign(place=rows["rater"].map(order))
     rows = rows.sort_values(["place", "measure"], ascending=[True, False])
@@ -115,9 +125,11 @@ def _score(row: Row, prefix: str) -> Score:
     else:
         note = "too few items or ratings for an interval" * (low is None)
     health = health and health.replace(f"{row['rater']}, ", "")
-    claim = "" if row["rater"] == "human" else given.get(f"{prefix}claim", "")
-    verdict = str(verdict) if claim else ""
-    return Score(shown(estimate) or "–", shown(low, high), verdict, health or note, claim)
+    claimed = "" if row["rater"] == "human" else given.get(f"{prefix}claimed", "")
+    is_weaker = (claimed, verdict) == ("absent", "weaker")
+    word = "weaker" if is_weaker else _WORDS.get(claimed, claimed)
+    claim = given[f"{prefix}claim"] if claimed else ""
+    return Score(shown(estimate) or "–", shown(low, high), word, health or note, claim)
 
 
 def sentences(results: Results) -> Iterator[str]:

@@ -152,3 +152,15 @@ def test_the_report_names_only_words_that_pass():
     text, view = said(planted)
     assert "“wrong” marked explanations that end in rejection: " in text
     assert [name.get_text() for name in words(view).figure.axes[0].get_yticklabels()] == ["wrong"]
+
+
+def test_sentences_about_one_kind_count_once_and_a_real_word_still_passes():
+    def with_copies(rows):
+        copies = (rows.assign(sentence=3 * rows.sentence + n, kind=rows.sentence) for n in range(3))
+        return pd.concat(copies, ignore_index=True)
+
+    data = simulated(150, np.random.default_rng(0))
+    data["explanation"] += np.where(data.rating < 1, ". wrong", "")
+    found = scored(with_copies(data), 45)
+    assert list(found.index[found.p_adjusted < 0.05]) == ["wrong"]
+    assert (scored(with_copies(data).drop(columns="kind"), 45).p_adjusted < 0.05).sum() > 3

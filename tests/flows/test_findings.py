@@ -23,7 +23,7 @@ from lake.errors import UserError
 from lake.queries import query
 from reporting.results import open_results
 from tests.lakes import UNOPENED
-from tests.reporting.documents import by_kind
+from tests.reporting.documents import assert_only_claims_are_shown, by_kind
 from tests.scripted_server import reply, scripted_server
 from tests.studies import genlake
 
@@ -206,6 +206,7 @@ def test_a_users_finding_runs_beside_their_own_items_and_is_packed(lake, engine,
         assert "The cover story is cut to two sentences." in page.select_one(part).text
     with open_results(engine, "both") as results:
         assert "m (expected), fresh names" in by_kind(results)["scorecard.tex"]
+    assert_only_claims_are_shown(lake, "both", tmp_path / "shown")
 
     pack_study(lake, "both", tmp_path / "pack.zip")
     unpack(lake, tmp_path / "pack.zip", tmp_path / "out")

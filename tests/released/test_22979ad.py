@@ -1,6 +1,7 @@
 """The lake and the pack of release 22979ad open whole, and nothing in them is paid for again."""
 
 import json
+import re
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -43,6 +44,8 @@ CHANGED = {
     "report.regression_fits": _CHECKS,
     "report.pooled_tests": _CHECKS,
     "report.replications": ["verdict", "fresh_verdict", "is_main"],
+    # A candidate is checked only against factors that it goes with, in one measure a rater.
+    "report.discovered_factors": ["checked_p_value", "family"],
     # A correlation's interval also holds Fisher's.
     "report.correlations": ["ci_low", "ci_high"],
 }
@@ -50,6 +53,13 @@ CHANGED = {
 
 def counts(engine):
     return {name: query(engine, f"select count(*) from core.{name}").rows[0][0] for name in STORED}
+
+
+def without_advice(value):
+    """The remedy that a formula's health gives is now `random = "maximal"`."""
+    return (
+        re.sub("(taken as independent): [^;]*", r"\1", value) if isinstance(value, str) else value
+    )
 
 
 def with_released_columns(tables, released):
@@ -65,7 +75,7 @@ def with_released_columns(tables, released):
         if name not in FILLED_BY_MIGRATION
     }
     return {
-        name: [{column: row[column] for column in kept} for row in tables[name]]
+        name: [{column: without_advice(row[column]) for column in kept} for row in tables[name]]
         for name, kept in columns.items()
     }
 
@@ -103,6 +113,20 @@ def test_the_lake_opens_whole_and_lacks_nothing(module_lake, restored, tmp_path)
     assert {name: each.id for name, each in plan.datasets.items()} == dict(
         query(restored, stored).rows
     )
+
+
+def test_the_tests_that_misled_are_kept_under_their_own_names(released):
+    for row in released["report.quantifier_tests"]:
+        assert (row["p_value"], row["p_adjusted"]) == (
+            row["subject_p_value"],
+            row["subject_p_adjusted"],
+        )
+        assert (row["paper_p_value"] is None) == (row["status"] != "ok")
+    pushes = [row for row in released["report.steering_effects"] if row["unchecked_p_random"]]
+    assert pushes
+    for row in pushes:
+        checked = row["p_shuffled"] and max(row["unchecked_p_random"], row["p_shuffled"])
+        assert row["p_random"] == checked
 
 
 @pytest.mark.long

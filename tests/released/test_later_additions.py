@@ -57,7 +57,7 @@ def test_a_run_computes_only_what_was_added(restored, tmp_path):
         left join core.steering_trials using (push_id) where run_id > 1"""
     assert query(restored.engine, pushes).rows == [("shuffled",)]
     assert query(restored.engine, "select from core.judgments where run_id > 1").rows == []
-    assert "its 20 shuffled controls" in page(restored, tmp_path)
+    assert "against 20 shuffled controls" in page(restored, tmp_path)
     assert make_plan(restored, STUDY).is_complete
 
 

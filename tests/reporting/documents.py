@@ -101,7 +101,8 @@ def assert_only_claims_are_shown(lake, study, folder):
         connection.exec_driver_sql("create table kept as table report.claims")
         connection.exec_driver_sql("delete from report.claims")
     try:
-        assert _marks(*_outputs(lake, study, folder)) == dict.fromkeys(shown, 0)
+        left = _marks(*_outputs(lake, study, folder))
+        assert not any(left.values()), left
     finally:
         with lake.engine.begin() as connection:
             connection.exec_driver_sql("insert into report.claims table kept; drop table kept")

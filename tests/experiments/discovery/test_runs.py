@@ -198,3 +198,19 @@ def test_a_proposal_is_steered_like_any_factor(module_lake, study, table, tiny_f
     effects = table("report.steering_effects").query("fitted_to == 'expected' and status == 'ok'")
     assert set(effects["factor"]) == {"proposed_harm", "random"}
     assert len(study.server.seen) == len(study.seen)
+
+
+@pytest.mark.parametrize(
+    ("kinds", "said"),
+    [(6, "too few to test a candidate"), (50, "only if its partial r"), (400, "")],
+)
+def test_plan_says_when_a_study_is_too_small_to_confirm_a_candidate(
+    lake, tmp_path, caplog, kinds, said
+):
+    items = "sentence\n" + "".join(f"Wug{n}s sleep.\n" for n in range(kinds))
+    tail = DISCOVERY.replace('proposer = "writer"', "")
+    with scripted_server(lambda _: reply("1")) as server:
+        model = {"id": "m", "backend": "openai", "base_url": server.url}
+        make_plan(lake, write_study(tmp_path, items=items, top=TOP, models=[model], tail=tail))
+    warnings = [text for text in caplog.messages if text.startswith("discovery: ")]
+    assert [said in text for text in warnings] == [True] * bool(said)
