@@ -210,11 +210,16 @@ class _Task:
         return replace(fit, extra=extra)
 
     def _with_few_kinds(self, fit: Fit, grouping: Grouping) -> Fit:
-        """Turn z tests into t tests if the items have too few kinds or properties for them."""
+        """Turn z tests into t tests if the items have too few kinds or properties for them.
+
+        Maximum likelihood then makes their variance too small, which is corrected as REML would.
+        """
         levels = [block.levels for block in grouping.blocks if block.group in self.sample.shared]
         if min(levels, default=FEWEST_GROUPS_FOR_Z) >= FEWEST_GROUPS_FOR_Z:
             return fit
-        return replace(fit, df=lambda weights: np.full(len(weights), min(levels) - 2.0))
+        df = min(levels) - 2.0
+        covariance = fit.covariance * min(levels) / df
+        return replace(fit, covariance=covariance, df=lambda weights: np.full(len(weights), df))
 
     def _few_levels(self, grouping: Grouping) -> Iterator[str]:
         least, shared = FEWEST_GROUPS if self.is_linear else FEWEST_GROUPS_FOR_Z, self.sample.shared
