@@ -52,7 +52,7 @@ def shared_by_participants(answers: pd.DataFrame, weights: Array, fitted: Array)
     errors = (ratings - centres) / np.sqrt(np.maximum(counts * (counts - 1), 1))
     influence = weights[rows] * errors[:, None]
     people, pairs = (
-        answers.groupby(keys).ngroup().to_numpy(np.intp)
+        np.asarray(answers.groupby(keys).ngroup(), np.intp)
         for keys in ("participant", ["participant", "item"])
     )
     by_person, by_pair = summed(influence, people), summed(influence, pairs)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from analysis.cells import Row
 from analysis.resampling.bootstrap import Array
@@ -33,9 +33,10 @@ def with_clusters(rows: Sequence[Row], items: pd.DataFrame) -> list[Row]:
     ]
 
 
-def only_items(row: Row, kept: NDArray[np.bool_]) -> Row:
+def only_items(row: Row, kept: ArrayLike) -> Row:
     """Return the row with the clusters of the kept items alone."""
-    return row | {"clusters": {name: each[kept] for name, each in row.get("clusters", {}).items()}}
+    clusters = row.get("clusters", {})
+    return row | {"clusters": {name: each[np.asarray(kept)] for name, each in clusters.items()}}
 
 
 def widened(row: Row, influence: Array, covariance: Array, freedom: float) -> tuple[Array, float]:
