@@ -148,9 +148,11 @@ class _PlannedFit:
                 yield f"each {unit} has several ratings, so no claim will count: {ADVICE}"
             elif 0 < count < least and (formula.is_maximal or unit in grouped):
                 yield (
-                    f"{self.name} is too small for a claim to count: a {formula.family} fit needs "
-                    f"{least} {unit}s, and it has {count}"
+                    f"{self.name} is too small for a claim to count: its {formula.family} fit "
+                    f"needs {least} {unit}s, and it has {count}"
                 )
+        if formula.family == "ordinal" and self.study.file.measure == "expected":
+            yield "expected ratings are means, so models get no ordinal fit: use gaussian"
         widths = ((self.width(part.terms), part.correlated) for part in parsed.random)
         size = sum(width * (width + 1) // 2 if is_full else width for width, is_full in widths)
         if people and not formula.is_maximal and size > MOST_VARIANCES:
@@ -186,6 +188,10 @@ def _hypothesis_mistakes(
             yield f'{name} has no slope. Name two levels: contrast = {{ {name} = ["a", "b"] }}'
     for name, level in comparison.levels:
         yield from _level_mistakes([v for v in variables if v.name == name], name, level, fits)
+    if formula.family == "ordinal" and ("rater", "human") in {
+        (name, level.casefold()) for name, level in comparison.levels
+    }:
+        yield "a model is compared with people's means, which have no ordinal fit: use gaussian"
     terms = [{*map(str, term), *(variable.name for variable in term)} for term in fixed]
     for wanted in [compared, *([*compared, name] for name, _ in comparison.at)]:
         if not any(term >= set(wanted) for term in terms):
@@ -207,3 +213,7 @@ def _level_mistakes(
         yield f"{name} is a number, and {level} is not"
     elif number <= 0 and any(variable.transform == "log" for variable in variables):
         yield f"log({name}) needs a number above zero"
+    elif given := [each for fit in fits for each in fit.values(name).numbers or []]:
+        low, high = min(given), max(given)
+        if not low - (high - low) <= number <= high + (high - low):
+            yield f"{name} runs from {low:g} to {high:g}, so a fit can say nothing of {level}"

@@ -16,6 +16,7 @@ def decimal(value: float, digits: int = 2, *, is_bounded: bool = False) -> str:
 def digits_for(estimate: float, low: float, high: float) -> int:
     """Return the decimals that an estimate needs: two, or more if it and its interval are small."""
     size = max(0 if math.isnan(high - low) else (high - low) / 2, abs(estimate) / 10)
+    size /= 5 if abs(estimate) < 0.1 and size < 0.05 else 1  # or all three would read 0.01
     return max(2, -math.floor(math.log10(size))) if size > 1e-12 else 2
 
 

@@ -23,11 +23,11 @@ from reporting.wording import (
 VERDICTS = (
     "Supported: significant after adjustment, on any predicted side, and in every check; or too "
     "small to matter, where that was predicted. Contradicted: significant against the prediction. "
-    "Absent: too small to matter. Inconclusive: none of these was shown."
+    "Absent: too small to matter. Inconclusive: none of these was shown. † Not usable."
 )
 _MOST_DATASETS, _MOST_EXPLORATORY = 3, 12
 """Where nothing was planned, the most data sets and the most claims of each that are shown."""
-_MOST_EXAMPLES, _MOST_CATEGORIES = 6, 8
+_MOST_QUESTIONS, _MOST_EXAMPLES, _MOST_CATEGORIES, _MOST_ANSWERS = 3, 6, 8, 3
 _PARTICIPANTS = """
     select count(distinct participant) as people from marts.participant_ratings
     where study = %(study)s and dataset = %(dataset)s
@@ -63,7 +63,7 @@ class VerdictCell(NamedTuple):
 
     claim: StatedClaim
     size: str
-    """The estimate and its interval, if it has one."""
+    """The estimate and its interval, if it has one, with a dagger if the fit is not usable."""
 
 
 class VerdictTable(NamedTuple):
@@ -98,32 +98,48 @@ def _asked(view: View) -> Asked:
     questions = [name for name in questions if name in set(means["question"])]
     tasks = ((_task(view, where(means, rater=r), questions), r) for r in results.raters)
     sentences = [f"{_who(view, raters)} {task}." for task, raters in grouped(tasks).items() if task]
-    examples, further = _examples(view, questions[0]) if questions else ([], [])
+    sentences += [_scales(results, questions)] * bool(questions)
+    examples: list[Example] = []
+    further: list[Example] = []
+    shown = [name for name in questions if name in outcomes][:_MOST_QUESTIONS] or questions[:1]
+    for name in shown:
+        first, rest = _examples(view, name, _MOST_EXAMPLES // len(shown))
+        examples, further = examples + first, further + rest
     return Asked(view.dataset, sentences, [*examples, *_categories(view)], further)
 
 
 def _task(view: View, means: pd.DataFrame, questions: list[str]) -> str:
     """Say what one rater rated, from its rows of `report.means`."""
-    if means.empty:
-        return ""
-    scales, names = (
-        view.results.scales,
-        [name for name in questions if name in set(means["question"])],
-    )
-    ends = grouped((scales[name], spoken(name)) for name in names)
-    what = listed(
-        f"{listed(some)} ({low:g} to {high:g})".replace("(-", "(−")
-        for (low, high), some in ends.items()
-    )
-    items = "up to " * (means["n"].nunique() > 1) + counted(means["n"].max(), "sentence")
-    factors = [
-        name
-        for name in view.results.settings.factors
-        if any(name in c for c in means["conditions"])
-    ]
-    count = means.groupby("question").size().max()
-    design = f", in {counted(count, 'condition')} of {listed(map(spoken, factors))}" * bool(factors)
-    return f"rated {what} for {items}{design}"
+    rated = ((where(means, question=name), spoken(name)) for name in questions)
+    designs = grouped((_design(view, rows), name) for rows, name in rated if len(rows))
+    parts = []
+    for design, names in designs.items():
+        counts = means[means["question"].map(spoken).isin(names)]["n"]
+        items = "up to " * (counts.nunique() > 1) + counted(counts.max(), "sentence")
+        parts.append(f"{listed(names)} for {items}{design}")
+    return "rated " * bool(parts) + ", and ".join(parts)
+
+
+def _design(view: View, means: pd.DataFrame) -> str:
+    """Say in which conditions one rater rated one question."""
+    factors = [f for f in view.results.settings.factors if any(f in c for c in means["conditions"])]
+    words = f" in {counted(len(means), 'condition')} of {listed(map(spoken, factors))}"
+    return words * bool(factors)
+
+
+def _scales(results: Results, questions: list[str]) -> str:
+    """Say on which scale each question's results are, with the values of any answers in words."""
+
+    def scale(name: str) -> str:
+        answers = results.table("asked_questions", question=name)["answers"].dropna()
+        is_short = len(answers) and answers.iloc[0].count("=") <= _MOST_ANSWERS
+        low, high = results.scales[name]
+        return f"from {low:g} to {high:g}" + (f" ({answers.iloc[0]})" if is_short else "")
+
+    each = grouped((scale(name).replace(" -", " −"), spoken(name)) for name in questions)
+    if len(each) == 1:
+        return f"Results are on a scale {next(iter(each))}."
+    return f"Results are {listed(f'{ends} for {listed(names)}' for ends, names in each.items())}."
 
 
 def _who(view: View, raters: list[str]) -> str:
@@ -136,7 +152,7 @@ def _who(view: View, raters: list[str]) -> str:
     return text[0].upper() + text[1:]
 
 
-def _examples(view: View, question: str) -> tuple[list[Example], list[Example]]:
+def _examples(view: View, question: str, room: int) -> tuple[list[Example], list[Example]]:
     """Return a question in each condition: first those that show every level, then the rest."""
     rows = view.results.table("examples", dataset=view.dataset, question=question, status="ok")
     by_condition, varies = rows.set_index("condition"), rows["system"].nunique() > 1
@@ -149,7 +165,7 @@ def _examples(view: View, question: str) -> tuple[list[Example], list[Example]]:
             levels[condition].items() - levels[conditions[0]].items(),
         )
         system = f"{row['system']} / " if varies and pd.notna(row["system"]) else ""
-        is_further = len(conditions) > _MOST_EXAMPLES and (len(changes) > 1 or len(found[0]) > 9)
+        is_further = len(conditions) > room and (len(changes) > 1 or len(found[0]) > 9)
         label = spoken(condition).replace("=", ": ") or "For example"
         found[is_further].append(Example(label, f"{system}{row['shown']}"))
     return found
@@ -211,4 +227,5 @@ def _size(row: Row) -> str:
         return ""
     estimate, low, high = (apa.decimal(each, apa.digits_for(*values)) for each in values)
     sign = "+" * (values[0] > 0 and bool(estimate.strip("0.")))
-    return sign + estimate + f" [{low}, {high}]" * pd.notna(values[1])
+    mark = "†" * ("not usable" in str(row["reason"]))
+    return sign + estimate + mark + f" [{low}, {high}]" * pd.notna(values[1])

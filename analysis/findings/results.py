@@ -17,6 +17,7 @@ from analysis.findings.verdicts import add_verdicts
 from analysis.resampling.bootstrap import Array
 from analysis.resampling.clusters import crossed_covariance, repeated, units_in
 from analysis.resampling.jackknife import MOST_BLOCKS, jackknife_errors, means_of
+from analysis.significance.rule import ALPHA
 
 FEWEST_UNITS = 4
 _KEYS = ["rater", "measure", "is_fresh"]
@@ -90,6 +91,8 @@ def replications(finding: Finding, *, with_points: bool = True) -> tuple[list[Ro
         people = people.assign(is_second=~people["is_second"])
     human: Row = effect(statistic, people, finding.most)
     human |= {"rater": "human", "measure": "written", "is_main": True, "is_fresh": False}
+    if finding.statistic == "difference" and _fails_over_items(statistic, people):
+        human["doubts"] = ["it compares different items, and is not significant over those"]
     models = list(_model_effects(finding, finding.models, people))
     others = [
         row | {"wording": wording}
@@ -108,6 +111,14 @@ def replications(finding: Finding, *, with_points: bool = True) -> tuple[list[Ro
     ]
     drawn = pd.concat(points, ignore_index=True) if points else pd.DataFrame()
     return [row for row, _ in every], drawn
+
+
+def _fails_over_items(statistic: Statistic, people: pd.DataFrame) -> bool:
+    """Say whether a difference between two sets of items could be due to the choice of items."""
+    sides = people.dropna(subset="side").groupby("item")["side"].nunique()
+    if "participant" not in people or sides.empty or sides.max() > 1:
+        return False
+    return bool(effect(statistic, people.assign(unit=people["item"])).get("p_value", 0) >= ALPHA)
 
 
 def _model_effects(

@@ -26,7 +26,9 @@ def add_verdicts(human: Row, models: Sequence[Row], given_effect: float | None) 
     """
     if human["status"] == "ok" or given_effect is None:
         human["p_adjusted"] = human.get("p_value", nan)
-        human["effect"] = Effect(**_numbers(human), fault=_fault(human))
+        human["effect"] = Effect(
+            **_numbers(human), fault=_fault(human), doubts=human.get("doubts", ())
+        )
         human["verdict"] = verdict(human["effect"])
         clear = human["estimate"] if human["verdict"] == "replicates" else None
     else:

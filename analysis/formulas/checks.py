@@ -1,4 +1,4 @@
-"""The checks that a significant effect in a formula must pass.
+"""The checks that a formula's effect must pass, to be called present or absent.
 
 The ends of a scale make effects that only add up look as if they interact. So where a cell of a
 linear fit is crowded at an end, an ordered logit of the same rows must find the interaction too.
@@ -6,6 +6,9 @@ That is a score test, clustered by item and by participant.
 
 Error in a rated predictor leaves some of its effect to whatever goes with it. So an effect must
 stand when the other rated predictors are corrected for a reliability of `ASSUMED_RELIABILITY`.
+
+Three or four kinds are too few to be a sample, so what differs only between them is not concluded.
+An effect is not called absent where most ratings are at an end, and so have no room to show it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,6 +19,7 @@ import pandas as pd
 from scipy import linalg, special
 
 from analysis.formulas.design import categories
+from analysis.formulas.grid import Point
 from analysis.formulas.model import FittedFormula
 from analysis.formulas.observations import UNITS
 from analysis.regression.least_squares import NotEstimableError
@@ -26,6 +30,7 @@ from analysis.resampling.clusters import clustered_covariance
 from analysis.significance.rule import ALPHA
 
 _CROWDED_SHARE = 0.1
+_NO_ROOM_SHARE = 0.75
 _NEAR_FOR_ANSWERS, _NEAR_FOR_MEANS = 1 / 12, 1 / 5
 """How near an end counts as at it, as a share of the scale. Means are bent further from it."""
 _MOST_ERROR = 0.9
@@ -40,10 +45,35 @@ class FormulaChecks:
 
     def doubts(self, weights: Array, variables: Sequence[str]) -> list[str]:
         """Return what speaks against an effect of these variables, given as [sum, estimate]."""
-        found = list(self._unreliability(weights, variables))
+        found = [*self._few_kinds(variables), *self._unreliability(weights, variables)]
         if len(variables) > 1 and (end := self._crowded_end) and not self._is_ordinal(weights):
             found.append(f"an ordered logit does not find it, so the scale's {end} may explain it")
         return found
+
+    def doubts_of_absence(self, cells: Sequence[Point], variables: Sequence[str]) -> list[str]:
+        """Return what speaks against the absence of these variables' effect among these cells."""
+        model, (low, high) = self._model, self._model.scale
+        near, coded, ends = (high - low) * _NEAR_FOR_ANSWERS, model.columns.coded, {}
+        for cell in cells if model.method == "linear" else ():
+            inside = [coded[v].values == at for v, at in cell.items() if coded[v].levels]
+            if len(y := model.y[np.all([np.ones(len(model.y)), *inside], axis=0)]):
+                shares = {"ceiling": np.mean(y >= high - near), "floor": np.mean(y <= low + near)}
+                ends |= {end: True for end, share in shares.items() if share >= _NO_ROOM_SHARE}
+        hidden = (f"most ratings are at the scale's {end}, which may hide it" for end in ends)
+        return [*self._few_kinds(variables), *hidden]
+
+    def _few_kinds(self, variables: Sequence[str]) -> Iterator[str]:
+        """Yield a doubt if a variable differs only between a few kinds, and does not name each."""
+        model = self._model
+        tested = [c for v, c in model.columns.coded.items() if {v.name, str(v)} & {*variables}]
+        for name, codes in model.sample.few.items():
+            count = codes.max() + 1
+            if any(
+                len({*zip(codes, each.values, strict=True)}) == count
+                and not (each.levels and len(np.unique(each.values)) == count)
+                for each in tested
+            ):
+                yield f"it compares only {count} {name}, whose own differences may explain it"
 
     @cached_property
     def _crowded_end(self) -> str | None:

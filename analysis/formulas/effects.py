@@ -74,6 +74,17 @@ class MarginalEffects:
             return []
         return self._checks.doubts(weights, [each.variable for each in comparison.differences])
 
+    def doubts_of_absence(self, comparison: Comparison) -> list[str]:
+        """Return what speaks against calling an estimated comparison too small to matter."""
+        ends = [[(name, level), (name, other)] for name, level, other in comparison.differences]
+        ends = [two for two in ends if two[0][1] is not None]
+        cells = (
+            self.grid.points([*comparison.at, *((name, str(level)) for name, level in cell)])
+            for cell in product(*ends)
+        )
+        variables = [each.variable for each in comparison.differences]
+        return self._checks.doubts_of_absence(list(cells), variables)
+
     def term_tests(self) -> Iterator[Row]:
         """Yield the type III test of each term but the intercept."""
         covered: set[frozenset[Variable]] = {frozenset()}

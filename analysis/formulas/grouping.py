@@ -108,9 +108,17 @@ def for_library(y: Any, x: Array, blocks: Sequence[Block]) -> tuple[str, list[st
 
 
 def supported(
-    sample: FormulaSample, random: Sequence[RandomTerm], x: Array, is_linear: bool
+    sample: FormulaSample,
+    random: Sequence[RandomTerm],
+    x: Array,
+    is_linear: bool,
+    *,
+    may_cluster: bool = False,
 ) -> Grouping:
-    """Return the random terms, less what cannot be told from the rest of the model."""
+    """Return the random terms, less what cannot be told from the rest of the model.
+
+    With `may_cluster`, clustered errors also replace slopes if the formula leaves a factor out.
+    """
     found = Grouping()
     blocks = [block for term in random if (block := _block(found, sample, term, x))]
     for block in sorted(blocks, key=lambda block: -len(block.columns.names)):
@@ -121,7 +129,7 @@ def supported(
     found.blocks.sort(key=lambda kept: [block is kept for block in blocks].index(True))
     has_one_group = all(is_same(block.codes, found.blocks[0].codes) for block in found.blocks)
     if is_linear and found.blocks and has_one_group:
-        _cluster(found, sample)
+        _cluster(found, sample, is_wanted=may_cluster and sample.omits_factors)
     for index in reversed(range(len(found.blocks))):
         _reduce(found, sample, index, is_linear)
     return found
@@ -145,13 +153,15 @@ def _block(found: Grouping, sample: FormulaSample, term: RandomTerm, x: Array) -
     return block if block.columns.names else None
 
 
-def _cluster(found: Grouping, sample: FormulaSample) -> None:
+def _cluster(found: Grouping, sample: FormulaSample, *, is_wanted: bool) -> None:
     """Replace one group's slopes by clustered errors, if the rows cannot support the slopes."""
     first = found.blocks[0]
     if not _has_replicates(_beside(found.blocks, first.codes), first.codes):
         reason = "one row a cell"
     elif sum(block.parameters for block in found.blocks) > _MOST_VARIANCES_OF_ONE_GROUP:
         reason = "too many slopes"
+    elif is_wanted:  # its effect would count as noise, although every cell has it
+        reason = "a factor is not in the formula"
     else:
         return
     for block in found.blocks:

@@ -145,12 +145,14 @@ class _Task:
     def is_linear(self) -> bool:
         return self.method.startswith("linear")
 
-    def grouped(self, random: Sequence[RandomTerm]) -> tuple[Grouping, list[str]]:
+    def grouped(
+        self, random: Sequence[RandomTerm], *, may_cluster: bool = False
+    ) -> tuple[Grouping, list[str]]:
         """Return the random effects that the rows support, and their problems."""
         sample, x = self.sample, self.basis.x
         shared = [] if self.is_linear else unmodelled(sample, random, x)
         added = [term for name in shared for term in maximal.of_shared(sample, self.terms, name)]
-        grouping = supported(sample, [*random, *added], x, self.is_linear)
+        grouping = supported(sample, [*random, *added], x, self.is_linear, may_cluster=may_cluster)
         if sum(block.parameters for block in grouping.blocks) > MOST_VARIANCES:
             too_many = f"over {MOST_VARIANCES} variances and correlations: {ADVICE}"
             raise NotEstimableError(too_many, len(x))
@@ -158,7 +160,8 @@ class _Task:
 
     def fitted(self, random: Sequence[RandomTerm], *, may_cluster: bool = False) -> FittedFormula:
         """Fit these random terms. With `may_cluster`, a lone intercept's errors are clustered."""
-        (grouping, problems), y, x = self.grouped(random), self.y, self.basis.x
+        grouping, problems = self.grouped(random, may_cluster=may_cluster)
+        y, x = self.y, self.basis.x
         is_lone = [block.columns.terms for block in grouping.blocks] == [[()]]
         grouping.is_clustered |= may_cluster and is_lone and self.is_linear and not problems
         try:

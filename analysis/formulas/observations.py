@@ -13,11 +13,12 @@ from analysis.formulas.syntax import Parsed
 from analysis.grain import ALL_MODELS
 from analysis.regression.least_squares import NotEstimableError
 from analysis.regression.left_out import left_out
-from analysis.resampling.clusters import repeated, with_kinds
+from analysis.resampling.clusters import Codes, repeated, with_kinds
 
 HUMAN, PEOPLE_AND_MODELS = "human", "(people and models)"
 UNITS = ("item", "participant")
 """The variables by which ratings are repeated measures."""
+_PLURALS = {"kind": "kinds", "property": "properties"}
 
 
 class RaterKey(NamedTuple):
@@ -114,6 +115,10 @@ class FormulaSample:
     """Whichever of "(kind)" and "(property)" several items share. `codes` has each row's."""
     answers: pd.DataFrame | None = None
     """Where rows are people's means, their answers: participant, item, rating and `row`."""
+    few: Mapping[str, Codes] = field(default_factory=dict)
+    """Each row's "kinds" or "properties", where those repeat but are too few to be the sample."""
+    omits_factors: bool = False
+    """Whether rows differ in a design factor that the formula leaves out."""
 
 
 def places(study: Observations, formula: Parsed) -> Iterator[tuple[RaterKey, list[RaterKey]]]:
@@ -132,9 +137,16 @@ def places(study: Observations, formula: Parsed) -> Iterator[tuple[RaterKey, lis
 
 
 def sample(
-    study: Observations, formula: Parsed, place: RaterKey, raters: list[RaterKey]
+    study: Observations,
+    formula: Parsed,
+    place: RaterKey,
+    raters: list[RaterKey],
+    unusable: Collection[str] = (),
 ) -> FormulaSample:
-    """Return the rows of these raters that have every variable of the formula."""
+    """Return the rows of these raters that have every variable of the formula.
+
+    Several raters are compared on the items that all of them have, without the `unusable` ones.
+    """
     singly = place.rater == HUMAN and (place.dataset, formula.outcome) in study.answered
     questions = [name for name in formula.variables if name in study.scales]
     if formula.outcome not in questions:
@@ -156,9 +168,22 @@ def sample(
             rows[name] = _item_column(study, place.dataset, name, rows["item"])
     units = [name for name in UNITS if name in rows]
     needed = list(dict.fromkeys([*shared, *names, *units]))
-    lacking = {_lack(study, name): rows[name].isna().to_numpy() for name in needed}
-    lost = left_out(rows["item"].to_numpy(), lacking)
-    rows = rows.dropna(subset=needed).reset_index(drop=True)
+    lacking = {
+        f"of {name}, whose ratings are not usable": (rows["rater"] == name).to_numpy()
+        for name in unusable
+    }
+    lacking |= {_lack(study, name): rows[name].isna().to_numpy() for name in needed}
+    kept = rows[~np.any([*lacking.values()], axis=0)]
+    if len(raters) > 1:
+        counts = kept.groupby("item")["rater"].nunique()
+        common = counts.index[counts == kept["rater"].nunique()]
+        lacking["of items that not every rater has"] = ~rows["item"].isin(common).to_numpy()
+        if len(kept) and common.empty:
+            raise NotEstimableError("no item has ratings by every rater", 0)
+        kept = kept[kept["item"].isin(common)]
+    lost, rows = left_out(rows["item"].to_numpy(), lacking), kept.reset_index(drop=True)
+    omitted = (name for name in study.factors if name in rows and name not in names)
+    omits_factors = any(rows[name].nunique() > 1 for name in omitted)
     answers = _behind_means(study, place, formula.outcome, rows)
     rows = rows[[*units, *names]]
     spelled = {name: _codes(study, place.dataset, name, rows) for name in names}
@@ -174,9 +199,19 @@ def sample(
     numeric = frozenset(name for name, levels in study.factors.items() if _are_numbers(levels))
     are_means = not singly and (place.measure != "written" or raters[0].rater == HUMAN)
     codes = {name: found for name, found in spelled.items() if found is not None}
-    kinds, factors = _shared(study, place.dataset, rows["item"]), list(study.factors)
+    kinds, few = _shared(study, place.dataset, rows["item"])
     return FormulaSample(
-        rows, numeric, are_means, factors, questions, codes | kinds, lost, list(kinds), answers
+        rows,
+        numeric,
+        are_means,
+        factors=list(study.factors),
+        questions=questions,
+        codes=codes | kinds,
+        left_out=lost,
+        shared=list(kinds),
+        answers=answers,
+        few=few,
+        omits_factors=omits_factors,
     )
 
 
@@ -197,15 +232,16 @@ def _behind_means(
     )
 
 
-def _shared(study: Observations, dataset: str, items: "pd.Series[Any]") -> dict[str, Any]:
-    """Return each row's kind and property, where the items of these rows share them."""
+def _shared(
+    study: Observations, dataset: str, items: "pd.Series[Any]"
+) -> tuple[dict[str, Any], dict[str, Codes]]:
+    """Return each row's kind and property where items share them: if enough, and if too few."""
     if (known := study.kinds.get((dataset,))) is None:
-        return {}
-    each = known.set_index("sentence").reindex(items.cat.categories)
-    return {
-        f"({name})": pd.Categorical(codes[items.cat.codes])
-        for name, codes in repeated(each).items()
-    }
+        return {}, {}
+    each, at = known.set_index("sentence").reindex(items.cat.categories), items.cat.codes
+    enough, every = repeated(each), repeated(each, fewest=3)
+    few = {_PLURALS[name]: codes[at] for name, codes in every.items() if name not in enough}
+    return {f"({name})": pd.Categorical(codes[at]) for name, codes in enough.items()}, few
 
 
 def _lack(study: Observations, name: str) -> str:

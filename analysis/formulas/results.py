@@ -1,6 +1,6 @@
 """Every formula of a study, as the frames of the report tables."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import combinations
 
 import numpy as np
@@ -52,11 +52,13 @@ def _tables(
     parsed = formula.parsed
     questions = [name for name in parsed.variables if name in study.scales]
     rated = {r: {q: study.judged[r][q] for q in questions if q in study.judged[r]} for r in raters}
-    problems = [text for rater, asked in rated.items() if (text := study.health(rater, asked))]
+    faults = {r.rater: text for r, asked in rated.items() if (text := study.health(r, asked))}
+    unusable = faults if len(raters) - len(faults) > 1 else {}  # the rest can still be compared
+    problems = [] if unusable else list(faults.values())
     hypotheses = [each for each in formula.hypotheses if _is_about(each, place.rater)]
     lost: Row = {}
     try:
-        rows = sample(study, parsed, place, raters)
+        rows = sample(study, parsed, place, raters, unusable)
         lost = rows.left_out
         model = estimate(formula, rows, study.scales[parsed.outcome])
     except NotEstimableError as reason:
@@ -82,7 +84,7 @@ def _tables(
             "condition_means": condition_means(model, effects.grid),
             "effect_tests": list(effects.term_tests()),
             "contrasts": list(effects.contrasts()),
-            "hypotheses": [{"hypothesis": h, **effects.compared(h.comparison)} for h in hypotheses],
+            "hypotheses": [_tested(each, effects, unusable) for each in hypotheses],
         }
     shared = place._asdict() | lost | fit
     shared |= {
@@ -95,6 +97,19 @@ def _tables(
     }
     tables = {n: [shared | {"is_usable": is_usable} | r for r in rows] for n, rows in found.items()}
     return tables | {"regression_fits": [shared] * (formula.family == "gaussian")}
+
+
+def _tested(hypothesis: Hypothesis, effects: MarginalEffects, unusable: Mapping[str, str]) -> Row:
+    """Test a hypothesis, unless it names one of the raters that the fit leaves out."""
+    comparison = hypothesis.comparison
+    row: Row = {"hypothesis": hypothesis, "comparison": comparison}
+    named = {level.casefold() for name, level in comparison.levels if name == "rater"}
+    if faults := [text for rater, text in unusable.items() if rater.casefold() in named]:
+        return row | {"status": f"the ratings are not usable ({'; '.join(faults)})"}
+    row |= effects.compared(comparison)
+    if row["status"] == "ok" and hypothesis.smallest:
+        row["doubts_of_absence"] = effects.doubts_of_absence(comparison)
+    return row
 
 
 def _is_about(hypothesis: Hypothesis, rater: str) -> bool:

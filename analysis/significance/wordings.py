@@ -37,14 +37,24 @@ def _counts(row: Row) -> bool:
 def reversals(row: Row, estimate: str = "estimate") -> Iterator[str]:
     """Yield a doubt for each of a row's other wordings in which the effect goes the other way.
 
+    It also counts if the effect is clearly missing there: its interval has zero but not half of it.
     The column `estimate` may hold an array of differences that are tested together.
     """
     ours = np.atleast_1d(row.get(estimate, np.nan)).astype(float)
     for other in row["reworded"]:
         theirs = np.atleast_1d(other.get(estimate, np.nan)).astype(float)
-        if ours.shape == theirs.shape and ours @ theirs <= _NO_SIGN * (ours @ ours):
-            how = "is reversed" if other.get("p_value", 1) < ALPHA else "does not appear"
+        if ours.shape != theirs.shape:
+            continue
+        if ours @ theirs <= _NO_SIGN * (ours @ ours) or _is_missing(ours, theirs, other):
+            is_reversed = other.get("p_value", 1) < ALPHA and ours @ theirs < 0
+            how = "is reversed" if is_reversed else "does not appear"
             yield f"it {how} in the wording “{other['wording']}”{_size(theirs)}"
+
+
+def _is_missing(ours: np.ndarray, theirs: np.ndarray, other: Row) -> bool:
+    low, high = np.array([other.get("ci_low"), other.get("ci_high")], float)
+    is_its_interval = len(theirs) == 1 and low <= theirs[0] <= high
+    return bool(is_its_interval and low <= 0 <= high and not low <= ours[0] / 2 <= high)
 
 
 def presences(row: Row, smallest: float) -> Iterator[str]:
@@ -58,5 +68,6 @@ def presences(row: Row, smallest: float) -> Iterator[str]:
 def _size(estimates: np.ndarray) -> str:
     if len(estimates) > 1:
         return ""
-    shown = f"{estimates[0]:+z.2f}" if abs(estimates[0]) >= 0.01 else f"{estimates[0]:+z.2g}"
+    is_small = _NO_SIGN < abs(estimates[0]) < 0.01
+    shown = f"{estimates[0]:+z.2g}" if is_small else f"{estimates[0]:+z.2f}"
     return f" ({shown.replace('-', '−')})"

@@ -229,7 +229,7 @@ def _tabular(table: Tabular, name: str) -> str:
     return "\n".join(
         [
             r"\begin{table}[htbp]",
-            r"\centering\small",
+            r"\centering\small\setlength{\tabcolsep}{3pt}",
             f"\\caption{{{caption}}}",
             f"\\label{{tab:{name}}}",
             f"\\begin{{tabular}}{{{columns or 'l' + 'r' * (len(header) - 1)}}}",

@@ -2,24 +2,26 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import product
 
 from reporting import overview
-from reporting.regressions import effects
+from reporting.regressions import effects, means
 from reporting.regressions.formulas import TermCell, terms_of
 from reporting.results import Results, where
 from reporting.sentences import SUPPORTED
 from reporting.tables import ResultTable
 from reporting.tabular import Tabular, escape, stacked
-from reporting.views import views_of
+from reporting.views import NotAskedError, views_of
+from reporting.wording import spoken
 
 KINDS_OF_FORMULAS = ("effect-tests", "contrasts", "formulas")
 """The kinds of table that each formula has."""
-_LABEL_COLUMN = r"p{0.3\linewidth}"
+_LABEL_COLUMN = r"@{}p{0.22\linewidth}"
 
 
 def design_tables(results: Results) -> dict[str, Iterable[Tabular]]:
-    """Return the tables of verdicts, type III tests, contrasts and coefficients, by kind."""
+    """Return the tables of verdicts, type III tests, contrasts, coefficients and means, by kind."""
     tests: list[Tabular] = []
     contrasts: list[Tabular] = []
     for formula, view in product(results.settings.formulas.values(), views_of(results)):
@@ -29,13 +31,15 @@ def design_tables(results: Results) -> dict[str, Iterable[Tabular]]:
             (contrasts, effects.contrast_tables(view, formula), effects.CONTRASTS_NOTE),
         ):
             found += (
-                _two_line_cells(table, keys, f"{which} {note} {SUPPORTED}") for table in tables
+                _two_line_cells(table, keys, f"{which} Exploratory. {note} {SUPPORTED}")
+                for table in tables
             )
     return {
         "hypotheses": _hypotheses(results),
         "effect-tests": tests,
         "contrasts": contrasts,
         "formulas": _coefficients(results),
+        "means": _means(results),
     }
 
 
@@ -76,10 +80,21 @@ def _hypotheses(results: Results) -> Iterator[Tabular]:
         )
 
 
+def _means(results: Results) -> Iterator[Tabular]:
+    """Yield the mean ratings of each question that has conditions."""
+    for view in views_of(results):
+        for question in view.asked_of_anyone:
+            caption = f"Mean {spoken(question)} (dataset: {view.dataset}), with 95% intervals."
+            with suppress(NotAskedError):
+                said = means.by_condition(question, view)
+                for table in (each for each in said if isinstance(each, ResultTable)):
+                    yield _two_line_cells(table, [view.dataset, question], caption)
+
+
 def _two_line_cells(table: ResultTable, keys: list[str], caption: str) -> Tabular:
     lines = [[escape(label), *(_lines(*_parts(c)) for c in cells)] for label, *cells in table.rows]
     caption += " † Not usable." * any("†" in cell for row in table.rows for cell in row[1:])
-    columns = r"p{0.2\linewidth}" + "r" * (len(table.columns) - 1)
+    columns = _LABEL_COLUMN + "r" * (len(table.columns) - 1)
     return Tabular(keys, escape(caption), ["", *map(stacked, table.columns[1:])], lines, columns)
 
 

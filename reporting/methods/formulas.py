@@ -50,9 +50,11 @@ def sentences(results: Results) -> Iterator[str]:
     yield from (text for method, text in _CHECKS.items() if method in set(tests["fitted_as"]))
     for each in results.settings.hypotheses:
         sign = "no effect" if each.expect == "none" else f"a {each.expect} effect"
-        bound = (
-            f", and took ±{each.smallest:g} as the smallest that matters" if each.smallest else ""
+        units = (
+            results.table("claims", kind="hypothesis", claim=each.name)["unit"].dropna().unique()
         )
+        size = f"±{each.smallest or 0:g} {' or '.join(units)}".strip()
+        bound = f", and took {size} as the smallest that matters" * bool(each.smallest)
         yield f"{each.name} predicted {sign} in {each.regression}{bound}."
 
 

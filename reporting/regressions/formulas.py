@@ -25,7 +25,9 @@ _CODINGS = {
     "a number, a coefficient is the effect where that number is zero.",
 }
 
-_IN_A_SENTENCE = {name: name.lower() for name in ("People", "The models together")}
+_IN_A_SENTENCE = {
+    name: name.lower() for name in ("People", "The models together", "People and the models")
+}
 
 
 class TermCell(NamedTuple):
@@ -141,7 +143,7 @@ def _notes(formula: StoredRegression, rows: pd.DataFrame, names: Sequence[str]) 
         yield "The reference rater is people, or without them the first model in the alphabet."
     if found["std_error"].isna().any():
         yield "An estimate that stands alone has no error and no test."
-    yield from left_out_notes(rows, "row", lambda row: row["name"].replace("People", "people"))
+    yield from left_out_notes(rows, "row", lambda row: _IN_A_SENTENCE.get(row["name"], row["name"]))
     for health, some in found.groupby("health", sort=False):
         yield f"Health of {_named(some)}: {health}."
     for status, some in rows[rows["status"] != "ok"].groupby("status", sort=False):

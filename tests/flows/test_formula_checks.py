@@ -60,6 +60,7 @@ def test_a_formulas_mistake_is_found_before_any_rating(tmp_path, keys, said):
         ('contrast = "context"', "context has no slope"),
         ('contrast = "length"', "length is no predictor of main"),
         ('contrast = { rate = ["high", "low"] }', "rate is a number, and high is not"),
+        ("contrast = { rate = [900, 10] }", "rate runs from 10 to 90, so a fit can say nothing"),
         ('contrast = { rate = [90, 10], domain = ["social", "animal"] }', "the term rate:domain"),
         ('contrast = "rate"\nat = { context = "none" }', "Put rate . context in the formula"),
         ('contrast = { domain = ["social", "animal"] }\nat = { domain = "animal" }', "in both"),
@@ -84,7 +85,8 @@ def test_no_effect_is_predicted_only_with_a_smallest_one(tmp_path, caplog):
     ("keys", "top", "said"),
     [
         ('formula = "acceptability ~ context"', "", 'no claim will count: set random = "maximal"'),
-        (FORMULA, "limit = 4", "a gaussian fit needs 5 items, and it has 4"),
+        (FORMULA, "limit = 4", "its gaussian fit needs 5 items, and it has 4"),
+        (f'{FORMULA}family = "ordinal"', 'measure = "expected"', "models get no ordinal fit"),
         (f'{FORMULA}family = "ordinal"', "", "needs 20 items, and it has 12"),
     ],
 )

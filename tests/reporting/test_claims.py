@@ -88,6 +88,7 @@ def test_the_terminal_ends_with_the_verdicts_and_latex_has_what_the_page_shows(
     with open_results(published_in, "three") as results:
         files, methods = dict(latex_files(results, report_sections())), methods_text(results)
     kinds = ["agreement", "claims", "contrasts", "effect-tests", "formulas", "hypotheses"]
+    kinds += ["means"]
     kinds += [f"{kind}-mine-main" for kind in ("contrasts", "effect-tests", "formulas")]
     assert set(files) == {f"{kind}.tex" for kind in kinds}
     body = b"".join(data for data in files.values() if rb"\input" not in data).decode()

@@ -68,18 +68,24 @@ def _key(row: Row, variables: Iterable[str]) -> tuple[object, ...]:
 
 
 def _doubts(row: Row, estimate: str = "estimate") -> list[str]:
-    checks = row["doubts"] if isinstance(row.get("doubts"), list) else []
-    return [*checks, *reversals(row, estimate)]
+    return [*_listed(row, "doubts"), *reversals(row, estimate)]
+
+
+def _listed(row: Row, column: str) -> list[str]:
+    return found if isinstance(found := row.get(column), list) else []
 
 
 def _hypothesis(row: Row) -> Claim:
     name, text, _, expect, smallest = row["hypothesis"]
-    absence = list(presences(row, smallest)) if smallest else []
+    absence = [*_listed(row, "doubts_of_absence"), *presences(row, smallest)] if smallest else []
     effect = effect_of(
         row, expect=expect, smallest=smallest, doubts=_doubts(row), doubts_of_absence=absence
     )
     words = wording.of_comparison(row)
-    title = f"{name}: {text or words['topic']}"
+    predicted = "absent" if expect == "none" else expect
+    title = f"{name}: " + (
+        text or f"{words['topic'][:1].upper()}{words['topic'][1:]} is {predicted}."
+    )
     return Claim(
         name, "hypothesis", effect, title=title, is_planned=True, is_stated=row["is_asked"], **words
     )

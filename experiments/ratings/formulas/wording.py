@@ -78,8 +78,9 @@ def _effect(outcome: str, differences: tuple[Difference, ...]) -> str:
 
 
 def _held(comparison: Comparison) -> str:
-    levels = [f"{_name(name)} {_level(name, level)}" for name, level in comparison.at]
-    return f" at {listed(levels)}" * bool(levels)
+    levels = [f"{_name(name)} {_level(name, at)}" for name, at in comparison.at if name != "rater"]
+    whom = "".join(f" in {_level(name, at)}" for name, at in comparison.at if name == "rater")
+    return f" at {listed(levels)}" * bool(levels) + whom
 
 
 def _direction(row: Row, estimate: float) -> str:

@@ -238,8 +238,17 @@ class RatingsReport(ReportSection):
         every = results.table("regression_terms", status="ok")
         if len(terms := every[~every["analysis"].isin(list(results.settings.formulas))]):
             yield "In the regressions of one question on others, variables were z-scored."
-        if len(results.raters) > 2 and len(every):
-            yield "p-values were adjusted over the models, after Benjamini and Hochberg (1995)."
+        pairs = results.table("correlations", analysis="human_agreement", status="ok")
+        if len(results.raters) > 2 and (len(terms) or len(pairs)):
+            yield (
+                "P-values of correlations and of regressions on z-scores were adjusted over the "
+                "models, after Benjamini and Hochberg (1995)."
+            )
+        if results.table("wordings")["wording"].nunique() > 1:
+            yield (
+                "Claims are made in the first wording. An effect does not count if another wording "
+                "reverses it, or clearly lacks it."
+            )
         if terms["bounded_estimate"].notna().any():
             yield (
                 "A product counts only if an ordered logit of the ratings, which allows for the "
@@ -250,7 +259,6 @@ class RatingsReport(ReportSection):
                 "A predictor counts only if it stays significant when the other predictors are "
                 "corrected for a reliability of .80."
             )
-        pairs = results.table("correlations", analysis="human_agreement", status="ok")
         if len(pairs):
             yield "Agreement with people is Pearson's r over items."
         if pairs["clustered_by"].isna().any():
