@@ -64,7 +64,7 @@ def _hypothesis(hypothesis: StoredHypothesis, view: View) -> Sentences:
     if (rows := view.table("claims", kind="hypothesis", claim=hypothesis.name)).empty:
         raise NothingToShowError("no one rated its question")
     sign = "no effect" if hypothesis.expect == "none" else f"a {hypothesis.expect} effect"
-    yield f"{rows['title'].iloc[0].rstrip('.')}. It predicts {sign}."
+    yield f"{rows['title'].iloc[0].rstrip('.')}." + f" It predicts {sign}." * bool(hypothesis.text)
     yield from stated(rows)
 
 

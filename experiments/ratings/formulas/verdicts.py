@@ -1,8 +1,9 @@
 """Adjust the tests of a study's formulas, and state each as a claim.
 
 P-values are adjusted by Holm's method. A family is a formula's terms, or the study's hypotheses, in
-all models at once. People, and each pool of raters, are a family of their own. A contrast or a
-coefficient counts only if the type III test of its term does.
+all models at once. People, and each pool of raters, are a family of their own, and so are the
+unusable fits, which can support nothing. A contrast or a coefficient counts only if
+the type III test of its term does.
 """
 
 from collections.abc import Iterable, Sequence
@@ -59,7 +60,7 @@ def with_verdicts(tables: Frames, claims: ClaimList, order: Sequence[str] = ()) 
 def _adjusted(rows: pd.DataFrame, family: list[str], result: list[str]) -> pd.DataFrame:
     """Add `p_adjusted`, and the rows of each `result` in the other wordings."""
     rows = rows.assign(apart=adjustment.stands_alone(rows["rater"]))
-    rows["p_adjusted"] = adjustment.holm(rows, [*family, "apart"])
+    rows["p_adjusted"] = adjustment.holm(rows, [*family, "apart", "is_usable"])
     return with_other_wordings(rows, result)
 
 
