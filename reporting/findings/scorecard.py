@@ -20,8 +20,8 @@ KEY = (
 _METHOD = (
     "A finding's intervals are from a jackknife over participants, or over a model's items, and "
     "are not adjusted for the number of findings. Factors that a finding does not compare, such "
-    "as the order of two answers, were averaged over. Beside a two-way question, written numbers "
-    "stand in for expected ratings where a server gave no distribution over them."
+    "as the order of two answers, were averaged over. If any finding has a two-way question, "
+    "written numbers stand in for expected ratings where a server gave no distribution over them."
 )
 _REPLICATIONS = """
     select effects.*, main.verdict as claimed, fresh.verdict as fresh_claimed

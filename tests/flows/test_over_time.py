@@ -44,7 +44,9 @@ def test_no_result_depends_on_the_order_of_rows(lake, study, engine):
         file.write_text("\n".join([header, *draw.sample(rows, len(rows))]))
     run_study(lake, study)
     numbers = ["item_number", "participant", "answer_number"]
-    assert_same(published(engine, "released"), before, ignored=numbers)
+    after = published(engine, "released")
+    del before["report.examples"], after["report.examples"]  # the file's first item is the example
+    assert_same(after, before, ignored=numbers)
 
 
 def test_a_moved_model_keeps_its_results_and_is_named(lake, study, engine):

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.cells import Row
+from analysis.grain import KEYS
 from analysis.significance.rule import Effect
 from analysis.significance.wordings import reversals, with_other_wordings
 from engine.claims import Claim, ClaimList, effect_of, number
@@ -41,6 +42,9 @@ def judged_comparisons(
 ) -> dict[str, pd.DataFrame]:
     """Add the claims of those tables that are not of regressions, and return them with verdicts."""
     correlation = ["analysis", "predictors_from", "y_question", "x_question"]
+    if len(rows := tables.get("correlations", pd.DataFrame())):  # SQL gives them in any order
+        order = [name for name in (*correlation, *KEYS) if name in rows]
+        tables = tables | {"correlations": rows.sort_values(order, ignore_index=True)}
     kinds: dict[str, tuple[list[str], Callable[[Row], Claim | None]]] = {
         "correlations": (correlation, partial(_correlation, headlines)),
         "agreement_differences": (["other_rater", "question"], _agreement_difference),

@@ -98,7 +98,8 @@ def finding_of(
         key = row["rater"], row["measure"], row["dataset"] in fresh
         known[key].append((row["question"], row["fault"]))
     # People's shares have their match in a model's probabilities. Its written word rounds those.
-    words = {name: study.rated_questions()[name].words or {} for name in section.questions}
+    asked = {name for finding in study.file.findings for name in finding.questions}
+    words = {name: study.rated_questions()[name].words or {} for name in asked}
     two_way = [name for name, each in words.items() if len({*each.values()}) == 2]
     if two_way:
         models = _with_written_numbers(models, two_way, known)
@@ -115,8 +116,8 @@ def finding_of(
 def _with_written_numbers(models: pd.DataFrame, two_way: list[str], known: _Faults) -> pd.DataFrame:
     """Let written ratings stand in for the expected ones that a question of numbers lacks.
 
-    A server often gives no distribution over numbers, which need not cost the `two_way` questions
-    theirs. The fault is then removed from `known`.
+    A server often gives no distribution over numbers, which need not cost the findings' `two_way`
+    questions theirs. The fault is then removed from `known`.
     """
     models, others = models.copy(), models[~models["question"].isin(two_way)]
     for (rater, is_fresh, question), rows in others.groupby(["rater", "is_fresh", "question"]):

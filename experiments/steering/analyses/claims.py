@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.cells import Row, records
 from analysis.significance.rule import Expectation
-from engine.claims import Claim, ClaimList, effect_of, number
+from engine.claims import Claim, ClaimList, effect_of, number, text
 from engine.experiment import Frames
 from reporting import apa
 from reporting.wording import FACTORS, spoken
@@ -103,7 +103,7 @@ def _mediation(real: set[tuple[object, ...]], row: Row) -> Claim:
     return Claim(
         f"mediation: {row['factor']}",
         "intervention",
-        effect_of(row, **({} if _push_of(row) in real else unclear)),
+        effect_of(row, **({} if _push_of(row) in real or text(row, "health") else unclear)),
         f"the part that {mediator} has in the effect of {factor}",
         f"holding {mediator} {'took from' if share > 0 else 'added to'} the effect of {factor}",
         "share mediated",

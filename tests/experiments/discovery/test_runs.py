@@ -166,7 +166,9 @@ def test_the_report_tells_it_and_the_proposers_text_stays_text(study, module_lak
     assert "<script>do" not in page
     text = BeautifulSoup(page, "html.parser").text
     assert re.search("writer proposed these .*<script>do</script>", text)
-    assert "proposed_harm (model-written) is confirmed for rater" in text
+    assert re.search(
+        r"supported For rater.*, acceptability \w+ with proposed harm \(model-wr", text
+    )
     for name in ("what-is-left-to-find", "candidate-factors"):
         assert (module_lake.report_folder("ducks") / f"figures/mine.{name}.pdf").exists()
     write_summary(module_lake, "ducks", out := io.StringIO(), report_sections())

@@ -172,6 +172,8 @@ def test_each_condition_equals_a_study_with_its_prompts(table, name):
     found, plain = table(name), table(name, study="plain")
     assert set(plain["condition"]) == {""}
     plain[["dataset", "condition"]] = [ALIKE[dataset] for dataset in plain["dataset"]]
+    if "claim" in found:  # its name ends with the condition
+        found["claim"] = found["claim"].str.replace(r" \(context=.*", "", regex=True)
     keys = [c for c in found if c in ("layer", "dose") or isinstance(found[c][0], str)]
     found, plain = (rows.sort_values(keys, ignore_index=True) for rows in (found, plain))
     pd.testing.assert_frame_equal(found, plain, rtol=1e-9, atol=1e-12)

@@ -140,3 +140,24 @@ def test_a_push_counts_only_if_its_direction_predicts_ratings(factor, effect, he
     pushes = pd.DataFrame([row | {"p_shuffled_adjusted": 0.001, "is_headline": True}])
     [claim] = with_claims({"steering_effects": pushes}, "expected")["claims"].itertuples()
     assert (claim.verdict, (health or "raised") in claim.sentence) == (verdict, True)
+
+
+def test_pairs_holds_and_erasures_of_sound_ratings_are_said_with_their_direction():
+    row = {"dataset": "d", "rater": "r", "condition": "", "fitted_to": "expected", "status": "ok"}
+    row |= {"factor": "a", "second_factor": "b", "mediator": "b", "is_random": False}
+    row |= {"p_shuffled_adjusted": 0.001, "p_adjusted": 0.001, "is_headline": True}
+    tables = {
+        "steering_effects": {"effect": -1},
+        "joint_effects": {"estimate": -0.2},
+        "mediation_effects": {"estimate": 0.9},
+        "erasure_effects": {"estimate": 0.3, "weight_before": 0.5, "weight_after": 0.2},
+    }
+    found = with_claims(
+        {name: pd.DataFrame([row | own]) for name, own in tables.items()}, "expected"
+    )
+    assert [text.partition(":")[0] for text in found["claims"]["sentence"]] == [
+        "For r, a push along a lowered the acceptability",
+        "For r, a dose of a made the effect of b on acceptability more negative",
+        "For r, holding b took from the effect of a",
+        "For r, erasing a took its weight in acceptability from 0.50 to 0.20",
+    ]

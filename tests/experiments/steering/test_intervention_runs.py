@@ -174,10 +174,12 @@ def test_the_status_counts_them(study, table, module_engine):
 def test_the_report_and_the_terminal_tell_them(study, module_lake):
     folder = module_lake.report_folder("ducks")
     text = BeautifulSoup((folder / "index.html").read_text(), "html.parser").text
-    assert "truth and direct interact" in text
-    assert "cause and direct show no clear interaction" in text
-    assert re.search(r"holding truth takes away (9\d|1[01]\d)% of cause's effect", text)
-    assert "erasing direct takes its weight from" in text
+    for topic, numbers in {
+        "the interaction of pushes along truth and direct": r"b = −0\.1",
+        "the part that truth has in the effect of cause": r"share mediated = (0\.9|1\.[01])",
+        "the effect of erasing direct on its weight in acceptability": r"fall = 0\.1",
+    }.items():  # this model puts little probability on the scale
+        assert re.search(rf"{topic} is inconclusive: [^)]*low valid mass\); {numbers}", text)
     assert "LEACE" in text
     for name in ("pairs-of-pushes", "mediation", "erasure"):
         assert (folder / f"figures/mine.{name}.pdf").exists()

@@ -50,16 +50,32 @@ choice as (
     from two_way_questions
 ),
 
+-- There, written numbers stand in for the expected ratings that a finding's other questions lack.
+stand_ins as (
+    select
+        reserved.value ->> 'name' as dataset,
+        'expected' as measure
+    from study_file
+    cross join jsonb_array_elements(study_file.settings -> 'datasets') as reserved
+    cross join choice
+    where (reserved.value ->> 'apart')::boolean and choice.preferred = 'expected'
+),
+
 -- Any strong manipulation makes some condition nearly constant, so that counts only if all are.
 by_question as (
     select
         health.rater,
         health.measure,
-        bool_or(health.problem_codes::text[] && {{ useless }})
+        bool_or(
+            health.problem_codes::text[] && {{ useless }}
+            and (stand_ins.dataset is null or two_way_questions.question is not null)
+        )
         or bool_and('nearly_constant' = any(health.problem_codes)) as is_useless,
         bool_or(health.problem_codes::text[] && {{ doubtful }}) as is_doubtful
     from health
     inner join wordings on health.wording = wordings.wording and health.question = wordings.question
+    left join stand_ins on health.dataset = stand_ins.dataset and health.measure = stand_ins.measure
+    left join two_way_questions on health.question = two_way_questions.question
     group by health.rater, health.measure, health.dataset, health.question
 ),
 
