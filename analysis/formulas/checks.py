@@ -53,13 +53,16 @@ class FormulaChecks:
     def doubts_of_absence(self, cells: Sequence[Point], variables: Sequence[str]) -> list[str]:
         """Return what speaks against the absence of these variables' effect among these cells."""
         model, (low, high) = self._model, self._model.scale
-        near, coded, ends = (high - low) * _NEAR_FOR_ANSWERS, model.columns.coded, {}
+        near, coded = (high - low) * _NEAR_FOR_ANSWERS, model.columns.coded
+        ends: set[str] = set()
         for cell in cells if model.method == "linear" else ():
             inside = [coded[v].values == at for v, at in cell.items() if coded[v].levels]
             if len(y := model.y[np.all([np.ones(len(model.y)), *inside], axis=0)]):
                 shares = {"ceiling": np.mean(y >= high - near), "floor": np.mean(y <= low + near)}
-                ends |= {end: True for end, share in shares.items() if share >= _NO_ROOM_SHARE}
-        hidden = (f"most ratings are at the scale's {end}, which may hide it" for end in ends)
+                ends |= {end for end, share in shares.items() if share >= _NO_ROOM_SHARE}
+        hidden = (
+            f"most ratings are at the scale's {end}, which may hide it" for end in sorted(ends)
+        )
         return [*self._few_kinds(variables), *hidden]
 
     def _few_kinds(self, variables: Sequence[str]) -> Iterator[str]:

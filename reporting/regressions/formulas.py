@@ -143,7 +143,9 @@ def _notes(formula: StoredRegression, rows: pd.DataFrame, names: Sequence[str]) 
         yield "The reference rater is people, or without them the first model in the alphabet."
     if found["std_error"].isna().any():
         yield "An estimate that stands alone has no error and no test."
-    yield from left_out_notes(rows, "row", lambda row: _IN_A_SENTENCE.get(row["name"], row["name"]))
+    yield from left_out_notes(
+        rows, "row", lambda row: _IN_A_SENTENCE.get(row["name"]) or row["name"]
+    )
     for health, some in found.groupby("health", sort=False):
         yield f"Health of {_named(some)}: {health}."
     for status, some in rows[rows["status"] != "ok"].groupby("status", sort=False):

@@ -10,7 +10,7 @@ from scipy import stats
 from analysis.findings.results import Finding, replications
 from analysis.formulas.comparisons import Comparison, Difference
 from benchmarks.designs import BY_CONTEXT, crossed, published
-from tests.analysis.test_effects import claim, noise, social, study_of, told
+from tests.analysis.designed import claim, noise, social, study_of, told
 
 
 def between_raters(one, other):
