@@ -50,7 +50,7 @@ def with_verdicts(gains: pd.DataFrame, claims: ClaimList) -> pd.DataFrame:
 
 def _on_study_measure(rows: pd.DataFrame, claims: ClaimList) -> "pd.Series[bool]":
     """Say which rows are in the main wording, and in the measure of the predictors' rater."""
-    measures = rows["predictors_from"].map(claims.measures).fillna(rows["measure"])
+    measures = rows["predictors_from"].map(claims.measures).astype(object).fillna(rows["measure"])
     return (rows["measure"] == measures) & (rows["wording"] == (claims.wording or rows["wording"]))
 
 

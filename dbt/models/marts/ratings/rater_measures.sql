@@ -53,8 +53,8 @@ choice as (
 -- There, written numbers stand in for the expected ratings that a finding's other questions lack.
 stand_ins as (
     select
-        reserved.value ->> 'name' as dataset,
-        'expected' as measure
+        'expected' as measure,
+        reserved.value ->> 'name' as dataset
     from study_file
     cross join jsonb_array_elements(study_file.settings -> 'datasets') as reserved
     cross join choice
