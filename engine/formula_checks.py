@@ -33,7 +33,7 @@ class _Values(NamedTuple):
     levels: list[str]
     """The distinct values. Empty if only the ratings will show them."""
     numbers: list[float] | None = None
-    """The same values as numbers, or None if it is a category."""
+    """The variable's distinct values as numbers, or None if it is a category."""
 
 
 def check_formulas(study: Study, datasets: Mapping[str, Dataset]) -> None:

@@ -21,7 +21,7 @@ from analysis.formulas.design import (
 from analysis.formulas.observations import UNITS, FormulaSample
 from analysis.formulas.syntax import ADVICE, RandomTerm, Term, Variable, spell
 from analysis.resampling.bootstrap import Array
-from analysis.resampling.clusters import Codes
+from analysis.resampling.clusters import Codes, is_same
 
 _STRAY_ROWS = 0.05
 """Up to this share of the rows may repeat a cell before the cells count as having replicates."""
@@ -291,11 +291,6 @@ def _crossed(first: Codes, second: Codes) -> Codes:
 def is_nested(inner: Codes, outer: Codes) -> bool:
     """Say whether each inner group lies in one outer group."""
     return bool(_crossed(inner, outer).max() == inner.max())
-
-
-def is_same(first: Codes, second: Codes) -> bool:
-    """Say whether two groupings part the rows alike."""
-    return bool(first.max() == second.max()) and is_nested(first, second)
 
 
 def _beside(blocks: Iterable[Block], codes: Codes) -> Array:

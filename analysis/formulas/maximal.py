@@ -9,9 +9,10 @@ repeated-measures analysis of variance: `(1 | item:a)` stands for `(a | item)`.
 from collections.abc import Iterator, Sequence
 
 from analysis.formulas.design import columns, is_categorical
-from analysis.formulas.grouping import groups_of, is_same, terms_within
+from analysis.formulas.grouping import groups_of, terms_within
 from analysis.formulas.observations import UNITS, FormulaSample
 from analysis.formulas.syntax import Parsed, RandomTerm, Term
+from analysis.resampling.clusters import is_same
 
 _MOST_LINEAR, _MOST_DISCRETE = 48, 12
 """The most variances and correlations that are tried. A logistic or ordinal fit is far slower."""

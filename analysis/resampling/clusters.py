@@ -69,7 +69,7 @@ def repeated(items: pd.DataFrame, fewest: int = FEWEST_CLUSTERS) -> dict[str, Co
     `items` has a row per item. A column that it lacks is not repeated.
     """
     found = {name: pd.factorize(items[name], sort=True)[0] for name in SHARED if name in items}
-    if len(found) > 1 and _are_the_same(*found.values()):
+    if len(found) > 1 and is_same(*found.values()):
         del found["property"]  # each kind has one property of its own, which would count twice
     most = (1 - _STRAY_ITEMS) * len(items)
     return {
@@ -77,8 +77,9 @@ def repeated(items: pd.DataFrame, fewest: int = FEWEST_CLUSTERS) -> dict[str, Co
     }
 
 
-def _are_the_same(one: Codes, other: Codes) -> bool:
-    return np.array_equal(pd.factorize(one)[0], pd.factorize(other)[0])
+def is_same(first: Codes, second: Codes) -> bool:
+    """Say whether two groupings part the rows alike."""
+    return np.array_equal(pd.factorize(first)[0], pd.factorize(second)[0])
 
 
 def coded(items: pd.DataFrame) -> pd.DataFrame:

@@ -66,19 +66,20 @@ class SteeringExperiment(Experiment):
         from experiments.steering.analyses.claims import with_claims
         from experiments.steering.analyses.effects import push_effects, swap_effects
         from experiments.steering.analyses.erasure import erasure_effects
-        from experiments.steering.analyses.kinds import with_clusters
+        from experiments.steering.analyses.kinds import kinds_by_dataset, with_clusters
         from experiments.steering.analyses.mediation import mediation_effects
         from experiments.steering.analyses.pairs import joint_effects
 
         items = build.frame("select dataset, sentence, subject, predicate from {0}.items")
+        kinds = kinds_by_dataset(items)
 
         def effects(stage: str) -> "list[Row]":
             rows = f"select * from {{0}}.int_steering_effects where stage = '{stage}'"
-            return with_clusters(build.records(rows), items)
+            return with_clusters(build.records(rows), kinds)
 
         def further(kind: str) -> "list[Row]":
             rows = f"select * from {{0}}.int_interventions where kind = '{kind}' order by control"
-            return with_clusters(build.records(rows), items)
+            return with_clusters(build.records(rows), kinds)
 
         erased = build.frame("select * from {0}.int_erased_factors")
         tables = {

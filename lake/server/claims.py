@@ -71,7 +71,7 @@ def latest_claim(home: Path) -> ServerClaim | None:
 
 @contextmanager
 def claim_after(home: Path, previous: ServerClaim | None) -> Iterator[tuple[ServerClaim, IO[str]]]:
-    """ServerClaim the lake, or raise ClaimLostError if anyone has done so since `previous`.
+    """Claim the lake, or raise ClaimLostError if anyone has done so since `previous`.
 
     Yields the claim and its open, locked file. A server that inherits the file keeps the lock.
     """

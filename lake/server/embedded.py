@@ -157,7 +157,7 @@ def _held_elsewhere(home: Path, claim: ServerClaim | None) -> UserError:
 
 @contextmanager
 def _claimed(home: Path, previous: ServerClaim | None) -> Iterator[tuple[ServerClaim, IO[str]]]:
-    """ServerClaim the lake, and withdraw the claim again if no server is launched under it."""
+    """Claim the lake, and withdraw the claim again if no server is launched under it."""
     try:
         with claim_after(home, previous) as (claim, held):
             try:

@@ -4,6 +4,8 @@ The tests of quantifiers by sentence move to `paper_` columns, and the test agai
 directions alone to `unchecked_p_random`. Their old columns get the tests that do not mislead.
 """
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -11,6 +13,72 @@ revision = "0030"
 down_revision = "0029"
 
 
+_VERDICT = [
+    ("is_supported", sa.Boolean, "Whether the test is supported, by the rule of claims."),
+    ("reason", sa.Text, "Why it is inconclusive, if it is."),
+    ("claim", sa.Text, "Its row in report.claims. NULL if the report says nothing of it."),
+]
+_ADDED: dict[str, list[Any]] = {
+    "discovered_factors": [*_VERDICT],
+    "erasure_effects": [*_VERDICT],
+    "explanation_terms": [*_VERDICT],
+    "held_out_effects": [
+        (
+            "unchecked_p_random",
+            sa.Double,
+            "Against random directions alone, which even a direction fitted to noise often beats.",
+        ),
+        *_VERDICT,
+    ],
+    "joint_effects": [*_VERDICT],
+    "mediation_effects": [
+        ("p_value", sa.Double, "Of the test that the hold acts, and more than a random one does."),
+        ("p_adjusted", sa.Double, "Benjamini-Hochberg, among the model's factors."),
+        *_VERDICT,
+    ],
+    "quantifier_tests": [
+        ("paper_p_value", sa.Double, "Its p-value. Shared subjects make it too small."),
+        ("paper_p_adjusted", sa.Double, "That, by Benjamini and Hochberg's method."),
+    ],
+    "similarity_label_tests": [*_VERDICT],
+    "similarity_tests": [
+        ("paper_p_value", sa.Double, "Its p-value. Shared subjects make it too small."),
+        ("paper_p_adjusted", sa.Double, "That, by Benjamini and Hochberg's method."),
+    ],
+    "steering_effects": [
+        (
+            "unchecked_p_random",
+            sa.Double,
+            "Against random directions alone, which even a direction fitted to noise often beats.",
+        ),
+        *_VERDICT,
+    ],
+    "unexplained_variance": [*_VERDICT],
+}
+"""Each table's new columns, as name, type and comment."""
+_COMMENTS = {
+    "discovered_factors": {
+        "family": "The tests among which it is adjusted.",
+        "confirmed": "Whether is_supported is true.",
+    },
+    "held_out_effects": {"p_random": "The larger of unchecked_p_random and p_shuffled, or NULL."},
+    "quantifier_tests": {
+        "statistic": "Wilcoxon's by sentence, as in the paper: see paper_p_value.",
+        "p_value": "The two-sided p-value of subject_statistic, not adjusted for multiple tests.",
+        "subject_p_value": "The same as p_value.",
+        "subject_p_adjusted": "The same as p_adjusted.",
+        "subject_family": "The same as family.",
+    },
+    "similarity_tests": {
+        "statistic": "Wilcoxon's by sentence, as in the paper: see paper_p_value.",
+        "p_value": "The two-sided p-value of subject_statistic, not adjusted for multiple tests.",
+        "subject_p_value": "The same as p_value.",
+        "subject_p_adjusted": "The same as p_adjusted.",
+        "subject_family": "The same as family.",
+    },
+    "steering_effects": {"p_random": "The larger of unchecked_p_random and p_shuffled, or NULL."},
+}
+"""The new comments of each table's existing columns."""
 _BY_SUBJECT = """
     update report.{} set
         paper_p_value = p_value, paper_p_adjusted = p_adjusted,
@@ -43,434 +111,9 @@ def upgrade() -> None:
 
 
 def _add_columns() -> None:
-    op.add_column(
-        "discovered_factors",
-        sa.Column(
-            "is_supported",
-            sa.Boolean(),
-            nullable=True,
-            comment="Whether the test is supported, by the rule of claims.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "discovered_factors",
-        sa.Column("reason", sa.Text(), nullable=True, comment="Why it is inconclusive, if it is."),
-        schema="report",
-    )
-    op.add_column(
-        "discovered_factors",
-        sa.Column(
-            "claim",
-            sa.Text(),
-            nullable=True,
-            comment="Its row in report.claims. NULL if the report says nothing of it.",
-        ),
-        schema="report",
-    )
-    op.alter_column(
-        "discovered_factors",
-        "family",
-        existing_type=sa.TEXT(),
-        comment="The tests among which it is adjusted.",
-        existing_comment="The tests among which it is adjusted: all of the study's.",
-        existing_nullable=True,
-        schema="report",
-    )
-    op.alter_column(
-        "discovered_factors",
-        "confirmed",
-        existing_type=sa.BOOLEAN(),
-        comment="Whether is_supported is true.",
-        existing_comment="Whether p_adjusted is under .05, with a gain and no flag.",
-        existing_nullable=False,
-        schema="report",
-    )
-    op.add_column(
-        "erasure_effects",
-        sa.Column(
-            "is_supported",
-            sa.Boolean(),
-            nullable=True,
-            comment="Whether the test is supported, by the rule of claims.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "erasure_effects",
-        sa.Column("reason", sa.Text(), nullable=True, comment="Why it is inconclusive, if it is."),
-        schema="report",
-    )
-    op.add_column(
-        "erasure_effects",
-        sa.Column(
-            "claim",
-            sa.Text(),
-            nullable=True,
-            comment="Its row in report.claims. NULL if the report says nothing of it.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "explanation_terms",
-        sa.Column(
-            "is_supported",
-            sa.Boolean(),
-            nullable=True,
-            comment="Whether the test is supported, by the rule of claims.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "explanation_terms",
-        sa.Column("reason", sa.Text(), nullable=True, comment="Why it is inconclusive, if it is."),
-        schema="report",
-    )
-    op.add_column(
-        "explanation_terms",
-        sa.Column(
-            "claim",
-            sa.Text(),
-            nullable=True,
-            comment="Its row in report.claims. NULL if the report says nothing of it.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "held_out_effects",
-        sa.Column(
-            "unchecked_p_random",
-            sa.Double(),
-            nullable=True,
-            comment="Against random directions alone, which even a direction fitted to noise often beats.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "held_out_effects",
-        sa.Column(
-            "is_supported",
-            sa.Boolean(),
-            nullable=True,
-            comment="Whether the test is supported, by the rule of claims.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "held_out_effects",
-        sa.Column("reason", sa.Text(), nullable=True, comment="Why it is inconclusive, if it is."),
-        schema="report",
-    )
-    op.add_column(
-        "held_out_effects",
-        sa.Column(
-            "claim",
-            sa.Text(),
-            nullable=True,
-            comment="Its row in report.claims. NULL if the report says nothing of it.",
-        ),
-        schema="report",
-    )
-    op.alter_column(
-        "held_out_effects",
-        "p_random",
-        existing_type=sa.DOUBLE_PRECISION(precision=53),
-        comment="The larger of unchecked_p_random and p_shuffled, or NULL.",
-        existing_comment="Two-sided, of an effect this large from a random direction.",
-        existing_nullable=True,
-        schema="report",
-    )
-    op.add_column(
-        "joint_effects",
-        sa.Column(
-            "is_supported",
-            sa.Boolean(),
-            nullable=True,
-            comment="Whether the test is supported, by the rule of claims.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "joint_effects",
-        sa.Column("reason", sa.Text(), nullable=True, comment="Why it is inconclusive, if it is."),
-        schema="report",
-    )
-    op.add_column(
-        "joint_effects",
-        sa.Column(
-            "claim",
-            sa.Text(),
-            nullable=True,
-            comment="Its row in report.claims. NULL if the report says nothing of it.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "mediation_effects",
-        sa.Column(
-            "p_value",
-            sa.Double(),
-            nullable=True,
-            comment="Of the test that the hold acts, and more than a random one does.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "mediation_effects",
-        sa.Column(
-            "p_adjusted",
-            sa.Double(),
-            nullable=True,
-            comment="Benjamini-Hochberg, among the model's factors.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "mediation_effects",
-        sa.Column(
-            "is_supported",
-            sa.Boolean(),
-            nullable=True,
-            comment="Whether the test is supported, by the rule of claims.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "mediation_effects",
-        sa.Column("reason", sa.Text(), nullable=True, comment="Why it is inconclusive, if it is."),
-        schema="report",
-    )
-    op.add_column(
-        "mediation_effects",
-        sa.Column(
-            "claim",
-            sa.Text(),
-            nullable=True,
-            comment="Its row in report.claims. NULL if the report says nothing of it.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "quantifier_tests",
-        sa.Column(
-            "paper_p_value",
-            sa.Double(),
-            nullable=True,
-            comment="Its p-value. Shared subjects make it too small.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "quantifier_tests",
-        sa.Column(
-            "paper_p_adjusted",
-            sa.Double(),
-            nullable=True,
-            comment="That, by Benjamini and Hochberg's method.",
-        ),
-        schema="report",
-    )
-    op.alter_column(
-        "quantifier_tests",
-        "statistic",
-        existing_type=sa.DOUBLE_PRECISION(precision=53),
-        comment="Wilcoxon's by sentence, as in the paper: see paper_p_value.",
-        existing_comment="Wilcoxon's: the smaller of the two sums of ranks.",
-        existing_nullable=True,
-        schema="report",
-    )
-    op.alter_column(
-        "quantifier_tests",
-        "p_value",
-        existing_type=sa.DOUBLE_PRECISION(precision=53),
-        comment="The two-sided p-value of subject_statistic, not adjusted for multiple tests.",
-        existing_comment="Its two-sided p-value, not adjusted for multiple tests.",
-        existing_nullable=True,
-        schema="report",
-    )
-    op.alter_column(
-        "quantifier_tests",
-        "subject_p_value",
-        existing_type=sa.DOUBLE_PRECISION(precision=53),
-        comment="The same as p_value.",
-        existing_comment="Its two-sided p-value, not adjusted.",
-        existing_nullable=True,
-        schema="report",
-    )
-    op.alter_column(
-        "quantifier_tests",
-        "subject_p_adjusted",
-        existing_type=sa.DOUBLE_PRECISION(precision=53),
-        comment="The same as p_adjusted.",
-        existing_comment="That p-value adjusted. Rely on this one.",
-        existing_nullable=True,
-        schema="report",
-    )
-    op.alter_column(
-        "quantifier_tests",
-        "subject_family",
-        existing_type=sa.TEXT(),
-        comment="The same as family.",
-        existing_comment="The tests among which it is adjusted.",
-        existing_nullable=True,
-        schema="report",
-    )
-    op.add_column(
-        "similarity_label_tests",
-        sa.Column(
-            "is_supported",
-            sa.Boolean(),
-            nullable=True,
-            comment="Whether the test is supported, by the rule of claims.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "similarity_label_tests",
-        sa.Column("reason", sa.Text(), nullable=True, comment="Why it is inconclusive, if it is."),
-        schema="report",
-    )
-    op.add_column(
-        "similarity_label_tests",
-        sa.Column(
-            "claim",
-            sa.Text(),
-            nullable=True,
-            comment="Its row in report.claims. NULL if the report says nothing of it.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "similarity_tests",
-        sa.Column(
-            "paper_p_value",
-            sa.Double(),
-            nullable=True,
-            comment="Its p-value. Shared subjects make it too small.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "similarity_tests",
-        sa.Column(
-            "paper_p_adjusted",
-            sa.Double(),
-            nullable=True,
-            comment="That, by Benjamini and Hochberg's method.",
-        ),
-        schema="report",
-    )
-    op.alter_column(
-        "similarity_tests",
-        "statistic",
-        existing_type=sa.DOUBLE_PRECISION(precision=53),
-        comment="Wilcoxon's by sentence, as in the paper: see paper_p_value.",
-        existing_comment="Wilcoxon's: the smaller of the two sums of ranks.",
-        existing_nullable=True,
-        schema="report",
-    )
-    op.alter_column(
-        "similarity_tests",
-        "p_value",
-        existing_type=sa.DOUBLE_PRECISION(precision=53),
-        comment="The two-sided p-value of subject_statistic, not adjusted for multiple tests.",
-        existing_comment="Its two-sided p-value, not adjusted for multiple tests.",
-        existing_nullable=True,
-        schema="report",
-    )
-    op.alter_column(
-        "similarity_tests",
-        "subject_p_value",
-        existing_type=sa.DOUBLE_PRECISION(precision=53),
-        comment="The same as p_value.",
-        existing_comment="Its two-sided p-value, not adjusted.",
-        existing_nullable=True,
-        schema="report",
-    )
-    op.alter_column(
-        "similarity_tests",
-        "subject_p_adjusted",
-        existing_type=sa.DOUBLE_PRECISION(precision=53),
-        comment="The same as p_adjusted.",
-        existing_comment="That p-value adjusted. Rely on this one.",
-        existing_nullable=True,
-        schema="report",
-    )
-    op.alter_column(
-        "similarity_tests",
-        "subject_family",
-        existing_type=sa.TEXT(),
-        comment="The same as family.",
-        existing_comment="The tests among which it is adjusted.",
-        existing_nullable=True,
-        schema="report",
-    )
-    op.add_column(
-        "steering_effects",
-        sa.Column(
-            "unchecked_p_random",
-            sa.Double(),
-            nullable=True,
-            comment="Against random directions alone, which even a direction fitted to noise often beats.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "steering_effects",
-        sa.Column(
-            "is_supported",
-            sa.Boolean(),
-            nullable=True,
-            comment="Whether the test is supported, by the rule of claims.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "steering_effects",
-        sa.Column("reason", sa.Text(), nullable=True, comment="Why it is inconclusive, if it is."),
-        schema="report",
-    )
-    op.add_column(
-        "steering_effects",
-        sa.Column(
-            "claim",
-            sa.Text(),
-            nullable=True,
-            comment="Its row in report.claims. NULL if the report says nothing of it.",
-        ),
-        schema="report",
-    )
-    op.alter_column(
-        "steering_effects",
-        "p_random",
-        existing_type=sa.DOUBLE_PRECISION(precision=53),
-        comment="The larger of unchecked_p_random and p_shuffled, or NULL.",
-        existing_comment="Two-sided, of an effect this large from a random direction.",
-        existing_nullable=True,
-        schema="report",
-    )
-    op.add_column(
-        "unexplained_variance",
-        sa.Column(
-            "is_supported",
-            sa.Boolean(),
-            nullable=True,
-            comment="Whether the test is supported, by the rule of claims.",
-        ),
-        schema="report",
-    )
-    op.add_column(
-        "unexplained_variance",
-        sa.Column("reason", sa.Text(), nullable=True, comment="Why it is inconclusive, if it is."),
-        schema="report",
-    )
-    op.add_column(
-        "unexplained_variance",
-        sa.Column(
-            "claim",
-            sa.Text(),
-            nullable=True,
-            comment="Its row in report.claims. NULL if the report says nothing of it.",
-        ),
-        schema="report",
-    )
+    for table, columns in _ADDED.items():
+        for name, kind, comment in columns:
+            op.add_column(table, sa.Column(name, kind, comment=comment), schema="report")
+    for table, comments in _COMMENTS.items():
+        for name, comment in comments.items():
+            op.alter_column(table, name, comment=comment, schema="report")

@@ -55,7 +55,7 @@ def _untested(row: Row) -> dict[str, str]:
 
 
 def _push(name: str, fitted_to: str, row: Row) -> Claim | None:
-    if row["is_random"] or not (row.get("is_headline", True) or name != "steering"):
+    if row["is_random"] or (name == "steering" and not row.get("is_headline", True)):
         return None
     factor, layer = spoken(row["factor"]), number(row, "layer")
     push = f"a push along {factor}" + f" at layer {layer:g}" * pd.notna(layer)

@@ -4,7 +4,7 @@ A row of effects may have `clusters`: the kind and property of each of its `sent
 repeat. Its errors then count kinds or properties as the sample, and are never below those of items.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -21,10 +21,14 @@ from analysis.resampling.clusters import (
 )
 
 
-def with_clusters(rows: Sequence[Row], items: pd.DataFrame) -> list[Row]:
-    """Give each row the `clusters` of its `sentences`, from the rows of `marts.items`."""
+def kinds_by_dataset(items: pd.DataFrame) -> dict[object, pd.DataFrame]:
+    """Return the codes of each sentence's kind and property, from the rows of `marts.items`."""
     by_dataset = with_kinds(items).set_index("sentence").groupby("dataset")
-    codes = {name: coded(some) for name, some in by_dataset}
+    return {name: coded(some) for name, some in by_dataset}
+
+
+def with_clusters(rows: Sequence[Row], codes: Mapping[object, pd.DataFrame]) -> list[Row]:
+    """Give each row the `clusters` of its `sentences`, from its data set's codes of kinds."""
     return [
         row | {"clusters": repeated_among(codes[row["dataset"]], row["sentences"])}
         if row["sentences"]

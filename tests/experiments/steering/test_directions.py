@@ -7,7 +7,7 @@ from scipy import stats
 from experiments.steering.analyses.claims import with_claims
 from experiments.steering.analyses.directions import fit_direction, shuffled_directions
 from experiments.steering.analyses.effects import push_effects, swap_effects
-from experiments.steering.analyses.kinds import with_clusters
+from experiments.steering.analyses.kinds import kinds_by_dataset, with_clusters
 
 ITEMS, WIDTH = 200, 24
 
@@ -113,7 +113,8 @@ def test_items_of_one_kind_count_as_one_draw_in_a_push_and_in_a_swap():
     row = {"dataset": "d", "rater": "r", "fitted_to": "expected", "status": "ok", "layer": 1}
     row |= {"is_random": False, "sentences": sentences, "slopes": list(slopes := by_kind.ravel())}
     row |= {"up": list(slopes[:24]), "down": list(slopes[24:])}
-    rows = with_clusters([row], pd.DataFrame({"dataset": "d", "sentence": sentences[::-1]}))
+    items = pd.DataFrame({"dataset": "d", "sentence": sentences[::-1]})
+    rows = with_clusters([row], kinds_by_dataset(items))
     [push], [swap] = push_effects(rows).itertuples(), swap_effects(rows).itertuples()
     plain = stats.ttest_1samp(by_kind.mean(axis=1), 0)
     assert (push.p_value, push.ci_low) == pytest.approx(
