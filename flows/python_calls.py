@@ -26,7 +26,7 @@ from flows.runner.options import RunOptions
 from flows.runtime.workers import Workers
 from lake.admin.reader import NoReaderError, open_reader
 from lake.database import Lake, libpq_url
-from lake.errors import UnfinishedError, UserError
+from lake.errors import UnfinishedError, UserError, keeping_interrupts
 from lake.queries import query
 from lake.server import batch_jobs
 
@@ -156,7 +156,8 @@ def main(letter: Path, reply: Path) -> None:
     Thread(target=_stop_with_the_parent, daemon=True).start()
     function, arguments = pickle.loads(letter.read_bytes())
     try:
-        outcome: tuple[str | None, Any] = (None, globals()[function](the_lake(), *arguments))
+        with keeping_interrupts():
+            outcome: tuple[str | None, Any] = (None, globals()[function](the_lake(), *arguments))
     except Exception as error:
         if (message := plain_message(error)) is None:
             raise

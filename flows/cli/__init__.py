@@ -11,7 +11,7 @@ import typer
 from flows.cli import admin, db, dbt, items, results, runs, surveys
 from flows.runtime.logs import start_logging
 from lake.disk import full_disk_message
-from lake.errors import UserError
+from lake.errors import UserError, keeping_interrupts
 
 app = typer.Typer(
     help="A data lake for studying how language models judge generic sentences.",
@@ -41,7 +41,10 @@ def main() -> None:
     """Run the command line. An error that the user can put right exits with status 2."""
     prepare_process()
     try:
-        app()
+        with keeping_interrupts():
+            app()
+    except KeyboardInterrupt:
+        sys.exit(130)  # as Typer does
     except Exception as error:
         if (message := plain_message(error)) is None:
             raise

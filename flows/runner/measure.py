@@ -13,7 +13,7 @@ from flows.runner.freshness import fingerprint
 from flows.runner.plan import ModelPlan, RunPlan, plan_again
 from flows.runner.register import register_failures, register_study
 from inference.errors import ModelError, summary
-from lake.errors import UserError
+from lake.errors import UserError, keeping_interrupts
 from lake.records.runs import failures_of, record_pace
 
 log = logging.getLogger("genlake")
@@ -62,7 +62,8 @@ def _for_each_model(
     for planned in sorted(going, key=lambda each: each.name):
         job = Job(plan.lake, run_id, planned.name, pool)
         try:
-            work(job, planned)
+            with keeping_interrupts():
+                work(job, planned)
         except (UserError, OperationalError, psycopg.OperationalError):
             raise
         except Exception as error:

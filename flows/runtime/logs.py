@@ -9,4 +9,6 @@ def start_logging() -> logging.Logger:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
+    # It logs a traceback if Ctrl-C has left a connection busy, which is then closed anyway.
+    logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)
     return log

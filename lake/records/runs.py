@@ -9,7 +9,7 @@ from uuid import UUID
 from sqlalchemy import Connection, Engine, Row, func, insert, select, text, update
 from sqlalchemy.exc import OperationalError
 
-from lake.errors import UserError
+from lake.errors import UserError, keeping_interrupts
 from lake.tables.materials import raters
 from lake.tables.runs import publications, run_failures, run_raters, runs
 from lake.writes import insert_one
@@ -41,7 +41,8 @@ def record_run(lock: Connection, study: str, **details: Any) -> Iterator[int]:
     run_id: int = lock.execute(start.returning(runs.c.id)).scalar_one()
     status, error = "interrupted", None
     try:
-        yield run_id
+        with keeping_interrupts():
+            yield run_id
         status = "completed"
     except Exception as cause:
         status, error = "failed", str(cause) or type(cause).__name__

@@ -21,6 +21,7 @@ from lake.database import libpq_url
 from lake.errors import UserError
 from lake.locks import lock_study
 from lake.queries import query
+from lake.writes import driver
 from lake.records.runs import record_run
 from reporting.terminal.status import write_status
 from tests.inference import oracle
@@ -215,6 +216,19 @@ def test_ctrl_c_lets_the_model_go(lake, tiny_folder, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         run_study(lake, study(tmp_path, tiny_folder))
     assert (len(models), jobs[0].kept) == (1, {})
+
+
+def test_ctrl_c_in_the_middle_of_a_query_is_no_failure(lake, tiny_folder, tmp_path, monkeypatch):
+    def interrupted(*_):
+        with lake.engine.begin() as connection:
+            connection.exec_driver_sql("select 1")
+            driver(connection).pgconn.send_query(b"select 2")  # sent, and not yet waited for
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(LocalRater, "rate", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        run_study(lake, study(tmp_path, tiny_folder))
+    assert query(lake.engine, "select status, error from core.runs").rows == [("interrupted", None)]
 
 
 def test_batches_shrink_until_they_fit_in_memory(lake, ran, engine, module_engine, monkeypatch):
