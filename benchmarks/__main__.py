@@ -25,6 +25,7 @@ failed = [
         ["writes"],
         ["stale_statistics"],
         ["conditions"],
+        ["queries"],
     )
     if subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *arguments])
 ]

@@ -1,6 +1,7 @@
 """Read a study's data sets, build what their items lack, and apply reviewers' decisions."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -29,7 +30,7 @@ from ingest.languages.language import ENGLISH
 from ingest.sources.answers import add_answers
 from ingest.sources.readers import read_source
 from lake.database import Lake
-from lake.errors import UserError
+from lake.errors import PrivateError, UserError
 from lake.records.builds import Built, read_builds, store_builds
 from lake.records.materials import Dataset, Entry, Item, Outcome
 from lake.records.reviews import read_decisions
@@ -103,7 +104,13 @@ def _read(
         named = path.parent / section.ratings if reading.files else find(section.ratings)
         file = section.user_file("ratings", named)
         scales = labelled_scales(study, section) | scales
-        dataset = add_rating_file(file, dataset, questions, scales, columns, factors, reading)
+        try:
+            dataset = add_rating_file(file, dataset, questions, scales, columns, factors, reading)
+        except UserError as error:
+            # A cell may hold a participant's id, and so may the name of one file among many.
+            unquoted = re.sub(r"""(?s)(?<!\w)['"].*['"]""", "…", str(error))
+            unread = f"{place}: {section.ratings} cannot be read. `genlake plan` says why"
+            raise PrivateError(str(error), unread if reading.files else unquoted) from None
     assert dataset
     if not (section.path or section.source):
         dataset = with_foreign_rejected(dataset, section.language)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, product
 from math import prod
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from engine import registry
 from engine.formula_checks import check_formulas
 from engine.study.design import UNITS, Study
 from engine.study.finding_checks import check_finding, check_unit
+from engine.study.responses import put_to_people
 from ingest.conditions import Factor, conditions_of, spelled
 from ingest.files import attributes
 from ingest.files.names import as_name, listed
@@ -170,6 +171,15 @@ def attribute_rows(dataset: Dataset) -> Iterator[Row]:
         for item, text in cells.items():
             values = {"text_value": text, "number_value": numbers.get(text)}
             yield {"item_id": item, "attribute": name, **values}
+
+
+def text_rows(study: Study, name: str, dataset: Dataset) -> Iterator[Row]:
+    """Yield the rows of `core.study_texts`: each question about each item, in each condition."""
+    for script in (each.without_instruction() for each in put_to_people(study, name)):
+        for condition, entry in product(conditions_of(script.factors), dataset.entries):
+            if not isinstance(filled := script.filled(condition, entry), str):
+                cell = {"question": script.question.name, "condition": spelled(condition)}
+                yield {"item_id": entry.item.id, **cell, "shown": filled[1].strip()}
 
 
 def count_rows(dataset: Dataset) -> Iterator[Row]:

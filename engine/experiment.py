@@ -73,6 +73,8 @@ class FollowUp:
     """Work that is no model's. It is called with the run's id."""
     pending: Sequence[str] = ()
     """What is still to come, in words. While there is any, a run plans again after measuring."""
+    notes: Sequence[str] = ()
+    """What the user should know of it beforehand, such as its cost."""
 
 
 class Experiment(ABC):

@@ -1,7 +1,9 @@
 """Show a piece of work in Prefect as a task."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeVar, cast
+
+from lake.errors import storable_message
 
 T = TypeVar("T")
 
@@ -13,6 +15,19 @@ def as_task(name: str, work: Callable[..., T], *arguments: object) -> T:
     """
     from prefect import task
     from prefect.cache_policies import NO_CACHE
+    from prefect.states import Failed
 
-    options = {"name": work.__name__.lstrip("_"), "task_run_name": name, "cache_policy": NO_CACHE}
-    return task(**options)(lambda: work(*arguments))()  # type: ignore[call-overload, no-any-return]
+    errors: list[Exception] = []
+
+    def call() -> object:
+        try:
+            return work(*arguments)
+        except Exception as error:  # Prefect would log a traceback, whatever the error
+            errors.append(error)
+            return Failed(message=storable_message(error))
+
+    named = task(name=work.__name__.lstrip("_"), task_run_name=name, cache_policy=NO_CACHE)
+    state = named(call)(return_state=True)
+    if errors:
+        raise errors[0]
+    return cast(T, state.result())

@@ -20,9 +20,10 @@ from engine import registry
 from engine.study.design import Study
 from engine.study.reading import check_study, find_study, read_study
 from flows.admin.models import model_settings, options_for, with_models
-from flows.cli import plain_message, prepare_process
+from flows.cli import prepare_process
 from flows.cli.options import name_of, the_lake
 from flows.runner.options import RunOptions
+from flows.runtime.messages import plain_message
 from flows.runtime.workers import Workers
 from lake.admin.reader import NoReaderError, open_reader
 from lake.database import Lake, libpq_url
@@ -80,9 +81,11 @@ def run(
 
     `allowed` holds the `RunOptions` that let a run replace results or delete answers.
     """
+    from flows.runner.failed_starts import recording_failure
     from flows.runner.run import run_study
 
-    path, study, options = _study(given, models, limit, workers=Workers(workers), **allowed)
+    with recording_failure(lake, _path(given), isinstance(given, dict) and given.get("name")):
+        path, study, options = _study(given, models, limit, workers=Workers(workers), **allowed)
     run_study(lake, path, study=study, options=options)
     from reporting.terminal.summary import write_summary
 
@@ -96,10 +99,14 @@ def _study(
     """Return the study's path, the study with these models and this limit, and a run's options."""
     if limit is not None and not (isinstance(limit, int) and limit > 0):
         raise UserError("`limit` must be a whole number from 1")
-    path = find_study(given) if isinstance(given, str) else Path("(dict)")
+    path = _path(given)
     study = read_study(path) if isinstance(given, str) else check_study(given, path)
     chosen = with_models(study, models, path, limit)
     return path, chosen, options_for(study, chosen, **options)
+
+
+def _path(given: Given) -> Path:
+    return find_study(given) if isinstance(given, str) else Path("(dict)")
 
 
 def rate(
@@ -134,6 +141,15 @@ def rate(
             with suppress(UserError):  # it may have failed before it had a name
                 delete(lake, name)
     return found.columns, [(None, *row[1:]) for row in found.rows]
+
+
+def trials(lake: Lake, study: str) -> Any:
+    """Return a published study's tidy trials, as a data frame."""
+    from reporting.exports.trials import tidy_trials
+    from reporting.results import open_results
+
+    with open_results(lake.engine, name_of(study)) as results:
+        return tidy_trials(results)
 
 
 def figures(lake: Lake, study: str) -> dict[str, Any]:

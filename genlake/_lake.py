@@ -137,6 +137,11 @@ class Lake:
             )
         return self._read(every + SQL(" where study = %s"), [study])
 
+    def trials(self, study: str | os.PathLike[str]) -> pd.DataFrame:
+        """Return a study's `report.trials`, with a column for each factor and item column."""
+        trials: pd.DataFrame = call(self._environment, "trials", os.fspath(study))
+        return trials
+
     def figures(self, study: str) -> dict[str, Figure]:
         """Return a published study's matplotlib figures, by their file names in its report."""
         figures: dict[str, Figure] = call(self._environment, "figures", study)

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -140,3 +140,7 @@ class Script:
             return f"item has no {' or '.join(lacking)}"
         parts = [preamble] * bool(preamble.strip()) + [stem, instruction]
         return system if system.strip() else None, " ".join(parts)
+
+    def without_instruction(self) -> "Script":
+        """Return the script without the words on how to answer, which people do not read."""
+        return replace(self, question=replace(self.question, instruction=""))

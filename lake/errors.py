@@ -8,6 +8,17 @@ class UserError(Exception):
     """Something that the user can put right. Its message names the place and the cause."""
 
 
+class PrivateError(UserError):
+    """A mistake in people's files. It may quote an id, so the lake keeps `stored` instead."""
+
+    def __init__(self, message: str, stored: str) -> None:
+        super().__init__(message, stored)
+        self.stored = stored
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 class UnfinishedError(UserError):
     """Some of a run's models did not finish. What there is has been published."""
 
@@ -17,6 +28,12 @@ class UnfinishedError(UserError):
 
     def __str__(self) -> str:
         return f"{self.args[1]}\nThe rest of {self.study} is published"
+
+
+def storable_message(error: Exception) -> str:
+    """Return an error's message as the lake may keep it."""
+    said = error.stored if isinstance(error, PrivateError) else str(error) or type(error).__name__
+    return said.replace("\0", "").encode(errors="replace").decode()
 
 
 @contextmanager

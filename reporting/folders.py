@@ -12,7 +12,7 @@ def write_files(folder: Path, kind: str, files: Iterable[tuple[str, bytes]]) -> 
 
     Left in place, those would pass for current. A hidden file in the folder records each set.
     """
-    record, written = folder / f".genlake-{kind}.json", []
+    record, written = _record(folder, kind), []
     try:
         folder.mkdir(parents=True, exist_ok=True)
         before = json.loads(record.read_bytes()) if record.exists() else []
@@ -27,6 +27,15 @@ def write_files(folder: Path, kind: str, files: Iterable[tuple[str, bytes]]) -> 
     except OSError as error:
         raise UserError(f"cannot write {error.filename or folder}: {error.strerror}") from None
     return written
+
+
+def is_ours(folder: Path, kind: str, name: str) -> bool:
+    """Say whether a file of this name is in the folder's last set of this `kind`."""
+    return (record := _record(folder, kind)).exists() and name in json.loads(record.read_bytes())
+
+
+def _record(folder: Path, kind: str) -> Path:
+    return folder / f".genlake-{kind}.json"
 
 
 def _replace(path: Path, contents: bytes) -> None:

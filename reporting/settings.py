@@ -29,6 +29,7 @@ class StoredModel(BaseModel, frozen=True):
     template: str | None = None
     reasoning: Any = None
     walk: bool = False
+    wave: str | None = None
     extra: dict[str, Any] = {}
 
 

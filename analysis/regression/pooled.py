@@ -4,7 +4,7 @@ The models rated the same items, so they do not replicate each other. Their esti
 and the error comes from leaving out each item, kind or property for all models at once.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -30,11 +30,17 @@ class _Claim:
 class PooledClaims:
     """The claims of the models whose cells differ only in the rater. Only usable ratings count."""
 
+    unpooled: Collection[str] = ()
+    """The raters that are left out."""
     claims: dict[tuple[str, ...], _Claim] = field(default_factory=dict)
 
     def add(self, rater: str, row: Row, checks: Checks) -> None:
         """Add a model's test of a term, or of a fit's gain. People and group means are ignored."""
-        if rater == "human" or row["predictors_from"] == "group" or not row["is_usable"]:
+        if (
+            rater in ("human", *self.unpooled)
+            or row["predictors_from"] == "group"
+            or not row["is_usable"]
+        ):
             return
         named = {"term": GAIN} | row
         key = tuple(named[name] for name in _CLAIM)

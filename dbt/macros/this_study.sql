@@ -11,3 +11,11 @@
 {% macro generate_schema_name(custom_schema_name, node) -%}
     {{ target.schema }}
 {%- endmacro %}
+
+{#- The raters that a later wave has followed. Results over models count each model once. -#}
+{% macro ended_waves() -%}
+    (
+        select ended.rater from {{ source('core', 'study_raters') }} as ended
+        where ended.study = {{ this_study() }} and ended.next_wave is not null
+    )
+{%- endmacro %}

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from uuid import UUID
 
+from sqlalchemy import Connection
+
 from engine.experiment import Experiment, QuestionSet
 from engine.job import Job
 from engine.model import PinnedModel
@@ -20,6 +22,7 @@ from lake.tables import observations, studies
 
 CHECK = "check"
 """The purpose of the judge's questions."""
+NOT_IN_THAT_WAVE = "it was not answered before that wave ended"
 
 _TITLE_CASE_UNCOUNTED = "its probabilities were stored without title case, which the model writes"
 
@@ -51,12 +54,8 @@ class PromptStage(Stage):
                 if (name in planning.datasets) if is_check else study.is_asked_of(question, name):
                     trials += _trials(model, name, dataset, study.script_for(question, name), asked)
         prompts = {trial.request.id: trial.request for trial in trials if trial.request}
-        stored = answered(planning.connection, prompts)
         _read_again(planning, prompts)
-        missing = {key: prompt for key, prompt in prompts.items() if key not in stored}
-        tokens = sum(prompt.tokens for prompt in missing.values())
-        effort = model.estimate_effort(missing.values())
-        return StagePlan.of_trials("prompts", trials, missing, tokens, effort)
+        return plan_prompts(planning.connection, study, model, trials, "prompts")
 
     def compute(self, job: Job, model: PinnedModel, plan: StagePlan) -> None:
         """Have the model's backend answer the missing prompts."""
@@ -71,6 +70,27 @@ class PromptStage(Stage):
 
 
 PROMPTS = PromptStage()
+
+
+def plan_prompts(
+    connection: Connection, study: Study, model: PinnedModel, trials: list[Trial], unit: str
+) -> StagePlan:
+    """Find the trials' prompts that have no judgment yet. A wave that has ended skips those."""
+    prompts = {trial.request.id: trial.request for trial in trials if trial.request}
+    stored = answered(connection, prompts)
+    missing = {key: prompt for key, prompt in prompts.items() if key not in stored}
+    if missing and study.file.next_wave(model.section):
+        late = missing.keys() - model.earlier_work(study).submitted
+        trials = [_too_late(t) if t.request and t.request.id in late else t for t in trials]
+        missing = {key: prompt for key, prompt in missing.items() if key not in late}
+    tokens = sum(prompt.tokens for prompt in missing.values())
+    effort = model.estimate_effort(missing.values())
+    return StagePlan.of_trials(unit, trials, missing, tokens, effort)
+
+
+def _too_late(trial: Trial) -> Trial:
+    columns = {**trial.columns, "prompt_id": None}
+    return trial._replace(request=None, skip_reason=NOT_IN_THAT_WAVE, columns=columns)
 
 
 def _trials(

@@ -6,6 +6,7 @@ from analysis.regression.specifications import variables
 from engine.study.conditions import check_size
 from engine.study.design import UNITS, Study
 from engine.study.languages import check_phrasings, translated
+from engine.study.models import CALENDAR_WAVES
 from engine.study.sections import check_distinct, check_known
 from ingest.exports.long import RATING_COLUMNS
 from ingest.items.item_files import ITEM_COLUMNS
@@ -79,6 +80,13 @@ def _check_models(study: Study) -> None:
     for model in file.models:
         if others := set(model.experiments or []) - set(file.experiments):
             raise ValueError(f"model {model.name}: {min(others)} is not in `experiments`")
+        if model.wave and model.name in file.models_with_tasks():
+            raise ValueError(
+                f"model {model.name}: the `judge` or proposer cannot have a `wave`, as the items "
+                "or questions would change with it. List the model once more for that, without one"
+            )
+        if model.wave in CALENDAR_WAVES and (later := file.next_wave(model)):
+            raise ValueError(f"model {later.name}: put it before {model.name}, the present wave")
         if not model.rates and model.name not in file.models_with_tasks():
             raise ValueError(f"model {model.name} neither rates nor is the `judge` or proposer")
 

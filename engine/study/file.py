@@ -172,6 +172,15 @@ class StudyFile(FileSection):
         """Return the model with this name."""
         return next(model for model in self.models if model.name == name)
 
+    def next_wave(self, model: ModelSection) -> ModelSection | None:
+        """Return the wave that follows this one. If there is any, this one has ended."""
+        later = self.models[[each.name for each in self.models].index(model.name) + 1 :]
+        return next((each for each in later if each.is_wave_of(model)), None)
+
+    def ended_waves(self) -> list[str]:
+        """Name the raters that a later wave has followed."""
+        return [model.name for model in self.models if self.next_wave(model)]
+
     def experiments_for(self, model: ModelSection) -> list[str]:
         """Name the experiments that a model is to take part in."""
         return list(model.experiments or self.experiments) if model.rates else []

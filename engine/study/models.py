@@ -35,6 +35,9 @@ ExperimentName = Annotated[str, AfterValidator(_known_experiment)]
 STORED = {"stored": True}
 """The context in which a run's settings are read back."""
 
+CALENDAR_WAVES = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
+"""The values of `wave` that follow the calendar, each with the pattern of its labels."""
+
 _OPENAI = "https://api.openai.com/v1"
 _LOCAL_KEYS = [
     *("dtype", "inference_version", "device", "batch_tokens"),
@@ -43,7 +46,7 @@ _LOCAL_KEYS = [
 _HOSTED_KEYS = [
     *("base_url", "api_key_env", "reasoning", "top_logprobs", "walk", "extra"),
     *("concurrency", "timeout", "retries", "max_requests", "batch"),
-    *("prices", "max_cost", "max_total_cost"),
+    *("prices", "max_cost", "max_total_cost", "wave"),
 ]
 _RESERVED_FIELDS = ["model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"]
 
@@ -179,6 +182,11 @@ class ModelSection(FileSection):
         description="Hosted: `true` sends through the [Batch API](hosted-models.md#batches). A "
         "number is also the most requests in a batch, up to 50,000.",
     )
+    wave: Name | None = Field(
+        None,
+        description="Hosted: `month`, `week` or `day` asks everything anew in each of those "
+        "[waves](unattended.md#waves). Any other text is the label of one wave.",
+    )
 
     @property
     def is_hosted(self) -> bool:
@@ -206,6 +214,19 @@ class ModelSection(FileSection):
         """The name of the environment variable that holds the API key, if one is needed."""
         usual = self.is_hosted and self.base_url == _OPENAI
         return self.api_key_env or ("OPENAI_API_KEY" if usual else None)
+
+    @property
+    def series(self) -> str:
+        """The model's name without the label of its wave: gpt for gpt@2027-01."""
+        return self.name.partition("@")[0] if self.wave else self.name
+
+    def is_wave_of(self, other: Self) -> bool:
+        """Say whether this and the other are waves of one model."""
+        return bool(self.wave and other.wave) and self.series == other.series
+
+    def in_wave(self, label: str) -> Self:
+        """Return the model as the rater of the wave that has this label."""
+        return self.model_copy(update={"name": f"{self.series}@{label}", "wave": label})
 
     def raters(self) -> list[Self]:
         """Return a model for each of `revisions`, or else this model alone."""
@@ -241,6 +262,15 @@ class ModelSection(FileSection):
         if name.lower() == "human":
             raise ValueError("human is the name of people's ratings; choose another")
         return name
+
+    @field_validator("wave")
+    @classmethod
+    def _calendar_or_label(cls, wave: str | None) -> str | None:
+        word = (wave or "").strip().lower()
+        meant = {"daily": "day"}.get(word, word.removesuffix("ly").removesuffix("s"))
+        if word not in CALENDAR_WAVES and meant in CALENDAR_WAVES:
+            raise ValueError(f'{wave} would be the label of a single wave. Write "{meant}"')
+        return word if word in CALENDAR_WAVES else wave
 
     @field_validator("template")
     @classmethod
@@ -324,6 +354,10 @@ class ModelSection(FileSection):
                 raise ValueError(f"{cap}: needs {example}, a million tokens")
         if self.walk and (self.batch or self.reasoning or not self.top_logprobs):
             raise ValueError("walk: needs top_logprobs, and goes with no `batch` or `reasoning`")
+        if self.wave and self.name not in (self.series, f"{self.series}@{self.wave}"):
+            raise ValueError("name: an @ in it must be followed by the label in `wave`")
+        if self.wave and len(self.series) + max(len(self.wave), len("2027-01-31")) >= 100:
+            raise ValueError("wave: its label and the model's name may have 99 characters together")
         if self.revision and self.revisions:
             raise ValueError("give `revision` or `revisions`, not both")
         check_distinct("revisions", map(self._name_at, self.revisions or []))

@@ -115,7 +115,7 @@ def distinctive_terms(
     counts, names = _count((terms(*pair, language) for pair in texts), least)
     rates = asked["rating"].notna().groupby([asked["dataset"], asked["rater"]]).mean().to_dict()
     pooled = pd.concat([asked, asked.assign(generic_type="all")])
-    pooled = pd.concat([pooled, pooled.assign(rater=ALL_MODELS)], ignore_index=True)
+    pooled = _with_all_models(pooled)
     for (dataset, rater, generic_type), rows in pooled.groupby(_FAMILY):
         unsteady = [m for m in rows["model"].unique() if rates[dataset, m] < _LOWEST_PARSE_RATE]
         health = "; ".join(f"{model}, explanations: low parse rate" for model in sorted(unsteady))
@@ -130,9 +130,15 @@ def distinctive_terms(
             yield {**key, "health": health or None, **dict(zip(columns, values, strict=True))}
 
 
+def _with_all_models(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add the rows once more as all models', but for any whose `is_pooled` is false."""
+    pooled = rows[rows["is_pooled"].to_numpy()] if "is_pooled" in rows else rows
+    return pd.concat([rows, pooled.assign(rater=ALL_MODELS)], ignore_index=True)
+
+
 def uncompared(explanations: pd.DataFrame, status: str) -> Iterator[Row]:
     """Yield a row for each model, and one for all, that says why no words are compared."""
-    pooled = pd.concat([explanations, explanations.assign(rater=ALL_MODELS)], ignore_index=True)
+    pooled = _with_all_models(explanations)
     for (dataset, rater), rows in pooled.groupby(["dataset", "rater"]):
         sizes = _sizes(*_sides(rows["rating"].astype(float)))
         key = {"dataset": dataset, "rater": rater, "generic_type": "all"}

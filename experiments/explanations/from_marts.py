@@ -35,6 +35,7 @@ def explanation_terms(build: Build, study: Study) -> Frames:
     texts = build.frame(_EXPLANATIONS)
     items = with_kinds(texts.drop_duplicates(["dataset", "sentence"]))
     texts = texts.merge(items[["dataset", "sentence", *SHARED]])
+    texts["is_pooled"] = ~texts["rater"].isin(study.file.ended_waves())
     terms = pd.DataFrame(
         row | {"condition": condition}
         for (condition, name), some in texts.groupby(["condition", "dataset"])

@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from engine.experiment import Experiment, Frames, QuestionSet
+from engine.experiment import Experiment, FollowUp, Frames, PlannedStudy, QuestionSet, joined
 from engine.stages.prompts import PROMPTS, rating_questions
 from engine.study.design import Study
+from experiments.ratings.waves.repeats import plan_repeats
 from lake.publishing.publish import Build
 
 if TYPE_CHECKING:
@@ -24,12 +25,17 @@ class RatingsExperiment(Experiment):
         """Ask all of the study's questions, in all of its wordings."""
         return rating_questions(study)
 
+    def follow_up(self, planned: PlannedStudy) -> FollowUp:
+        """Ask a wave once more where its answers differ from those of the wave before."""
+        return plan_repeats(planned)
+
     def analyse(self, build: Build, study: Study) -> Frames:
-        """Fit the paper's analyses, the study's regressions and its findings."""
+        """Fit the paper's analyses, the study's regressions, its findings and any drift."""
         from experiments.ratings.marts.ratings import analyse_ratings
         from experiments.ratings.marts.summaries import summaries
+        from experiments.ratings.marts.waves import drift
 
-        return analyse_ratings(build, study) | summaries(build, study)
+        return joined(analyse_ratings(build, study), summaries(build, study), drift(build, study))
 
     def compare(self, build: Build, results: Frames) -> Frames:
         """Set the study's results beside those that the generics paper published."""

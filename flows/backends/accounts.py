@@ -28,6 +28,7 @@ class Account:
 def rater_of(section: ModelSection) -> Rater:
     """Return the rater that a hosted model's observations are stored under."""
     revision = f"{section.id} at {section.base_url} {section.revision or ''}".rstrip()
+    revision += f" in the wave {section.wave}" if section.wave else ""
     return Rater("model", section.backend, section.id, revision)
 
 
@@ -39,14 +40,16 @@ def reply_limit(section: ModelSection, prompt: Any) -> int:
 def account_of(connection: Connection, study: Study, section: ModelSection) -> Account:
     """Add up a model's requests in the study, whatever it has been called or set to.
 
-    Neither a new name nor a new `revision` opens a new account. What the study's other models
-    have asked under their present settings is theirs, though they may share this one's rater.
+    No new name, `revision` or wave opens a new account. What the study's other models have asked
+    under their present settings is theirs, though they may share this one's rater.
     """
     own = _settings(section)
-    others = [each for each in study.file.models if each.name != section.name]
+    others = [m for m in study.file.models if m.name != section.name and not m.is_wave_of(section)]
     theirs = [_settings(each) for each in others if each.is_hosted and _settings(each) != own]
     history, own_id = names_and_raters(connection, study.name), rater_of(section).id
-    names = {name for name, rater_id in history if rater_id == own_id} - {m.name for m in others}
+    names = {name for name, rater_id in history if rater_id == own_id}
+    names |= {name for name, _ in history if name.partition("@")[0] == section.series}
+    names -= {m.name for m in others}
     ids = {own_id, *(rater_id for name, rater_id in history if name in {section.name, *names})}
 
     prices, spent, owed, thinking = section.token_prices or Prices(0, 0), 0.0, 0.0, 0

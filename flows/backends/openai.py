@@ -74,22 +74,25 @@ class PinnedHostedModel(PinnedModel):
         section = self.section
         with self._lake.engine.connect() as connection:
             batches = open_batches(connection, self.rater.id).values()
-            account = account_of(connection, study, section)
+            account = (
+                None if study.file.next_wave(section) else account_of(connection, study, section)
+            )
         notes = [
             f"{len(rows):,} prompts are in the open batch {rows[0].batch_id or rows[0].mark}, "
             f"which run {rows[0].submitted_by} submitted. A run collects it, and does not pay for "
             "them again"
             for rows in batches
         ]
-        if account.spent or account.owed or section.max_total_cost:
+        if account and (account.spent or account.owed or section.max_total_cost):
             said = f"has cost {_amount(account.spent)} in this study so far"
+            said += ", in all its waves" * bool(section.wave)
             if account.owed:
                 said += f", and open batches may cost {_amount(account.owed)} more"
             if most := section.max_total_cost:
                 left = max(most - account.spent - account.owed, 0)
                 said += f". That leaves {_amount(left)} of its `max_total_cost` of {most:g}"
             notes.append(said)
-        if account.longest_thinking > section.reply_tokens:
+        if account and account.longest_thinking > section.reply_tokens:
             notes.append(
                 f"has thought for up to {account.longest_thinking:,} tokens, past "
                 "`max_reply_tokens`, so its replies may cost more than that limit gives"
@@ -131,6 +134,8 @@ def _ask(job: Job, purposes: Sequence[str]) -> None:
 
     sender = Sender(job)
     sender.collect_earlier()
+    if job.study.file.next_wave(section):
+        return  # what its batches left unanswered can no longer be asked in that wave
     prompts = missing()
     (sender.in_batches if section.batch else sender.one_by_one)(prompts)
     if errors := sender.errors:

@@ -57,7 +57,8 @@ class Sender:
         def keep(index: int, completion: Completion, attempts: int) -> None:
             with connection.begin():
                 self._store(connection, prompts[index], self._job.run_id, completion, attempts)
-            advance(1, 1)
+            if not completion.error:
+                advance(1, 1)
 
         with (
             self._job.lake.engine.connect() as connection,
@@ -136,15 +137,15 @@ class Sender:
         with progress(self._job.rater, len(prompts), len(prompts), "prompts") as advance:
             shown = 0
 
-            def tell(ended: int) -> None:
+            def tell(answered: int) -> None:
                 nonlocal shown
-                if (more := min(ended, len(prompts)) - shown) > 0:
+                if (more := min(answered, len(prompts)) - shown) > 0:
                     advance(more, more)
                     shown += more
 
             output = api.output(batch_id, tell)
-            tell(len(prompts))
-        done = [self._read(prompt, output) for prompt in prompts]
+            done = [self._read(prompt, output) for prompt in prompts]
+            tell(sum(not each.error for each in done))
         with self._job.lake.engine.begin() as connection:
             for prompt, completion in zip(prompts, done, strict=True):
                 self._store(connection, prompt, run_id, completion, 1)

@@ -10,8 +10,8 @@ import typer
 
 from flows.cli import admin, db, dbt, items, results, runs, surveys
 from flows.runtime.logs import start_logging
-from lake.disk import full_disk_message
-from lake.errors import UserError, keeping_interrupts
+from flows.runtime.messages import plain_message
+from lake.errors import keeping_interrupts
 
 app = typer.Typer(
     help="A data lake for studying how language models judge generic sentences.",
@@ -50,18 +50,3 @@ def main() -> None:
             raise
         print(f"Error: {message}", file=sys.stderr)
         sys.exit(2)
-
-
-def plain_message(error: Exception) -> str | None:
-    """Return an error's message for the user, or None for a bug, which deserves its traceback."""
-    import psycopg
-
-    if isinstance(error, UserError):
-        return str(error)
-    if message := full_disk_message(error):
-        return message
-    cause = getattr(error, "orig", error)  # SQLAlchemy wraps the driver's errors
-    if isinstance(cause, psycopg.OperationalError):
-        first_line = str(cause).strip().partition("\n")[0]
-        return f"the database failed: {first_line}. Finished batches are kept"
-    return None

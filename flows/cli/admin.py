@@ -1,4 +1,4 @@
-"""Commands that start, rename, delete, pack and unpack a study."""
+"""Commands that start, compare, rename, delete, pack and unpack a study."""
 
 import sys
 from pathlib import Path
@@ -11,7 +11,9 @@ from flows.cli.options import Folder, Force, StudyName, name_of, the_lake
 from lake.errors import UserError
 
 app = typer.Typer()
-studies = typer.Typer(help="List, rename and delete the lake's studies.", no_args_is_help=True)
+studies = typer.Typer(
+    help="List, compare, rename and delete the lake's studies.", no_args_is_help=True
+)
 app.add_typer(studies, name="studies")
 
 Name = Annotated[str, typer.Argument(help="A study's name.")]
@@ -41,6 +43,19 @@ def list_them() -> None:
         write_table(found, sys.stdout)
     else:
         print("No studies yet. `genlake init DIR` starts one")
+
+
+@studies.command()
+def diff(
+    study: StudyName,
+    since: Annotated[
+        int | None, typer.Option(metavar="RUN", help="Compare with this run's publication instead.")
+    ] = None,
+) -> None:
+    """Say what changed since a study's publication before: verdicts, means, raters and keys."""
+    from reporting.runs.diff import write_diff
+
+    write_diff(the_lake().engine, name_of(study), sys.stdout, since)
 
 
 @studies.command()

@@ -12,7 +12,8 @@ app = typer.Typer()
 
 _REGISTERED = """
     select name, path, (
-        select settings ->> 'dbt_models' from core.runs where study = name order by id desc limit 1
+        select settings ->> 'dbt_models' from core.runs where study = name and has_plan
+        order by id desc limit 1
     )
     from core.studies where exists (select from core.study_datasets where study = name)
     order by name

@@ -3,6 +3,7 @@
 import logging
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -30,37 +31,58 @@ class ExportFormat(StrEnum):
     csv = "csv"
     parquet = "parquet"
     latex = "latex"
+    trials = "trials"
 
 
 @app.command()
 def sql(
-    query: Annotated[str, typer.Argument(help="One SQL statement.")],
+    query: Annotated[
+        str | None, typer.Argument(help="One SQL statement. Without any, a prompt opens.")
+    ] = None,
     output: Annotated[
         QueryFormat, typer.Option("--format", help="How to print it.")
     ] = QueryFormat.table,
 ) -> None:
-    """Run a query as the read-only role."""
-    import psycopg
-
-    from lake import queries
+    """Run a query as the read-only role, or open a prompt for many."""
     from lake.admin.reader import NoReaderError, open_reader
     from reporting.formats import write_csv, write_json, write_table
+    from reporting.terminal.prompt import Writer, result_of, run_prompt
 
     engine = (lake := the_lake()).engine
     try:
         engine = open_reader(lake)
     except NoReaderError:
         log.warning("There is no read-only role, so this runs in a read-only transaction")
-    try:
-        result = queries.query(engine, query)
-    except psycopg.Error as error:
-        is_closed = "permission denied for schema" in str(error)
-        hint = "\n`genlake db grant SCHEMA` opens a schema of your own to it" * is_closed
-        raise UserError(f"the query failed: {error}{hint}") from None
-    if output == QueryFormat.table:
-        write_table(result, sys.stdout)
+    writers: dict[str, Writer] = {"table": write_table, "csv": write_csv, "json": write_json}
+    if query is None:
+        run_prompt(engine, writers[output])
     else:
-        (write_csv if output == QueryFormat.csv else write_json)(result, sys.stdout)
+        writers[output](result_of(engine, query), sys.stdout)
+
+
+@app.command()
+def tables(
+    study: Annotated[
+        str | None, typer.Argument(help="A study's name or file, or else all.")
+    ] = None,
+) -> None:
+    """List the tables that a study has filled, with what each holds."""
+    from lake.contents import filled_tables
+    from reporting.formats import write_table
+
+    if (found := filled_tables(the_lake().engine, study and name_of(study))).rows:
+        write_table(found, sys.stdout)
+        print("\n`genlake describe TABLE` gives a table's columns")
+    else:
+        print("No table has rows yet. `genlake run` runs the starter study")
+
+
+@app.command()
+def describe(table: Annotated[str, typer.Argument(help="Such as trials, or marts.items.")]) -> None:
+    """Say what a table holds, and what each of its columns means."""
+    from reporting.terminal.prompt import write_description
+
+    write_description(the_lake().engine, table, sys.stdout)
 
 
 @app.command()
@@ -74,7 +96,12 @@ def report(study: StudyName, out: Folder) -> None:
 @app.command()
 def export(
     study: StudyName,
-    out: Folder,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="The folder to write into. For trials, by default this one."
+        ),
+    ] = None,
     kind: Annotated[
         ExportFormat, typer.Option("--format", help="How to write them.")
     ] = ExportFormat.csv,
@@ -82,9 +109,12 @@ def export(
         bool, typer.Option("--all", help="In LaTeX, also what the report's page does not show.")
     ] = False,
 ) -> None:
-    """Write a study's tables as files: all of them, or in LaTeX those of its report."""
+    """Write a study's tables as files: all of them, its report's in LaTeX, or its trials for R."""
     from reporting.exports.files import export
 
+    if not (out or kind == ExportFormat.trials):
+        raise UserError("say which folder to write into, as in --out tables")
+    out = out or Path()
     engine, sections = the_lake().engine, registry.report_sections()
     for name in export(engine, name_of(study), out, kind, sections, everything=everything):
         print(out / name)

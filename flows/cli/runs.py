@@ -40,6 +40,7 @@ def run(
     lake = the_lake()
     from engine.study.reading import find_study, read_study
     from flows.admin.models import options_for, with_models
+    from flows.runner.failed_starts import recording_failure
     from flows.runner.run import run_study
 
     def show() -> None:
@@ -47,8 +48,9 @@ def run(
 
         write_summary(lake, chosen.name, sys.stdout, registry.report_sections())
 
-    whole = read_study(path := find_study(study))
-    chosen = with_models(whole, models, path, limit)
+    with recording_failure(lake, path := find_study(study)):
+        whole = read_study(path)
+        chosen = with_models(whole, models, path, limit)
     allowed = {"replace": replace, "delete_missing_answers": delete_missing_answers}
     options = options_for(whole, chosen, workers=Workers(workers, cluster), **allowed)
     try:

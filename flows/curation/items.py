@@ -9,6 +9,7 @@ from pathlib import Path
 
 from engine import datasets
 from engine.study.reading import find_study, read_study
+from flows.runner.waves import with_waves
 from ingest.files.text import UserFile, known_encoding
 from ingest.items.item_files import read_item_file
 from ingest.languages.detection import WRONG_LANGUAGE
@@ -101,7 +102,7 @@ def _of_study(lake: Lake, path: Path, name: str | None) -> Dataset:
         from flows.runner.judge import judge_items
 
         return judge_items(lake, path).datasets[name]
-    given = datasets.read_datasets(lake, path, study)
+    given = datasets.read_datasets(lake, path, with_waves(lake, study))
     built = datasets.build_datasets(lake.engine, study, given)
     return datasets.apply_reviews(lake.engine, study, given, built)[name]
 

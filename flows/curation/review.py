@@ -11,6 +11,7 @@ from engine import datasets
 from engine.study.design import Study
 from engine.study.reading import find_study, read_study
 from flows.curation.items import with_encoding
+from flows.runner.waves import with_waves
 from ingest.files import cells
 from ingest.items.review import standing
 from ingest.items.review_sheets import (
@@ -33,7 +34,7 @@ log = logging.getLogger("genlake")
 def _open(lake: Lake, name: str) -> tuple[Study, dict[str, Case]]:
     """Return the named study, and each of its items as a case for review, by the case's id."""
     study = read_study(path := find_study(name))
-    given, engine = datasets.read_datasets(lake, path, study), lake.engine
+    given, engine = datasets.read_datasets(lake, path, with_waves(lake, study)), lake.engine
     built = datasets.build_datasets(engine, study, given)
     with engine.connect() as connection:
         decisions = read_decisions(connection, study.name)

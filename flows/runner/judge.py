@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from engine.stages.prompts import CHECK
 from flows.runner.losses import stop_before_losses, superseding_answers
 from flows.runner.measure import measure_checks
 from flows.runner.options import RunOptions
@@ -27,5 +28,12 @@ def judge_items(lake: Lake, path: Path) -> RunPlan:
             if failures := measure_checks(plan, run.id):
                 raise UserError(failures)
 
-        run.processes.run_flow("genlake-judge", run.id, flow)
+        checks = {
+            trial.request.id
+            for each in plan.models
+            for trial in each.trials
+            if trial.columns.get("purpose") == CHECK and trial.request
+        }
+        missing = checks & {key for each in plan.models for key in each.missing}
+        run.processes.run_flow("genlake-judge", run.id, len(missing), flow)
     return plan

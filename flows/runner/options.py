@@ -19,5 +19,7 @@ class RunOptions:
     """Whether people's answers that are gone from the files are to be deleted from the lake."""
     is_scheduled: bool = False
     """Whether no one is watching, so that items which are gone from the files stop it too."""
+    timezone: str = "UTC"
+    """The zone whose calendar says which wave it is."""
     workers: Workers = field(default_factory=Workers)
     """The Dask workers, if any, on which local models are computed."""

@@ -14,7 +14,7 @@ from flows.runner.start import ActiveRun
 from flows.runtime.pools import pool_of
 from lake.errors import UnfinishedError
 from lake.publishing.publish import drop_build
-from lake.records.runs import check_alive
+from lake.records.runs import check_alive, record_report
 
 log = logging.getLogger("genlake")
 
@@ -29,7 +29,8 @@ def run_pipeline(run: ActiveRun, outdated: Outdated) -> RunPlan:
     if is_whole and plan.is_complete and stores_all_trials:
         run.processes.start_build(_unused_marts(plan))  # so dbt need not wait for Prefect
     with pool_of(plan.lake, run.options.workers) if is_whole else nullcontext() as pool:
-        return run.processes.run_flow("genlake-study", run.id, _flow(run, outdated, pool))
+        flow = _flow(run, outdated, pool)
+        return run.processes.run_flow("genlake-study", run.id, plan.missing_count, flow)
 
 
 def _flow(run: ActiveRun, outdated: Outdated, pool: WorkerPool | None) -> Callable[[], RunPlan]:
@@ -61,6 +62,7 @@ def _flow(run: ActiveRun, outdated: Outdated, pool: WorkerPool | None) -> Callab
                 drop_build(engine, name)
         folder = plan.lake.report_folder(name)
         task("Writing the report", write_report, engine, name, folder, registry.report_sections())
+        record_report(engine, run.id, folder / "index.html")
         if failures:
             raise UnfinishedError(name, failures)
         return plan

@@ -19,6 +19,7 @@ from engine.stages.prompts import PROMPTS
 from engine.study.design import Study
 from engine.study.reading import read_study
 from flows.backends.pinning import pin_model
+from flows.runner.waves import with_waves
 from inference.errors import ModelError
 from lake.database import Lake
 from lake.errors import UserError
@@ -92,6 +93,12 @@ class RunPlan:
         lacking = (work.missing for model in self.models for work in model.work)
         return not (self.unavailable or self.pending or any(lacking))
 
+    @property
+    def missing_count(self) -> int:
+        """The number of observations that the lake lacks, in all stages of all models."""
+        stages = (stage for model in self.models for stage in model.stages.values())
+        return sum(len(stage.missing) or stage.work.missing for stage in stages)
+
     def check_someone_takes_part(self) -> None:
         """Raise UserError if no model can run, or one would lose its results for want of files."""
         reasons, published = dict(self.unavailable), published_models(self.engine, self.study.name)
@@ -119,7 +126,7 @@ def make_plan(
     A `study` stands in for what the file says. `devices` are those of the workers, if they are not
     this machine's.
     """
-    study = study or read_study(path)
+    study = with_waves(lake, study or read_study(path))
     return plan_study(lake, path, study, read_datasets(lake, path, study), devices)
 
 

@@ -37,7 +37,7 @@ def analyse_and_publish(engine: Engine, study: Study, run_id: int) -> None:
         found = joined(found, experiment.analyse(build, study))
     for experiment in _analysed(study):
         found |= experiment.compare(build, found)
-    tables = {table: _rows(table, found.get(name)) for name, table in report_tables().items()}
+    tables = {table: rows_of(table, found.get(name)) for name, table in report_tables().items()}
     publish(engine, study.name, run_id, tables)
 
 
@@ -54,11 +54,12 @@ def refit_regressions(engine: Engine, study: Study, run_id: int) -> None:
         for t in tables:
             stale = delete(t).where(t.c.study == study.name, t.c.analysis.in_(old))
             connection.execute(stale.where(t.c.kind.in_(_REFITTED)) if t is claims else stale)
-        rows = {table: _rows(table, found.get(table.name)) for table in tables}
+        rows = {table: rows_of(table, found.get(table.name)) for table in tables}
         add_reports(connection, study.name, run_id, rows)
 
 
-def _rows(table: Table, frame: pd.DataFrame | None) -> Iterator[dict[str, Any]]:
+def rows_of(table: Table, frame: pd.DataFrame | None) -> Iterator[dict[str, Any]]:
+    """Yield a frame's rows as a table of `report` takes them, with None for what is missing."""
     if frame is None:
         return
     frame = with_keys(frame)

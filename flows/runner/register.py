@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete
 from sqlalchemy.dialects.postgresql import insert
 
 from engine import registry
-from engine.design_checks import attribute_rows, condition_rows, count_rows
+from engine.design_checks import attribute_rows, condition_rows, count_rows, text_rows
 from engine.stages.prompts import question_sets
 from engine.study.design import Study
 from flows.runner.freshness import mark_outdated
@@ -57,6 +57,7 @@ def register_study(plan: RunPlan) -> None:
             for table, rows in (
                 (studies.study_conditions, condition_rows(study, name, dataset)),
                 (studies.study_attributes, attribute_rows(dataset)),
+                (studies.study_texts, text_rows(study, name, dataset)),
                 (studies.study_responses, count_rows(dataset)),
             ):
                 copy_rows(connection, table, ({**link, **row} for row in rows))
@@ -66,7 +67,7 @@ def register_study(plan: RunPlan) -> None:
             sets = question_sets(study, model.name, model.experiments)
             pairs = product((q for each in sets for q in each.questions), plan.datasets)
             store_questions(connection, {study.script_for(*pair).question for pair in pairs})
-            _register_model(connection, owner | {"rater": model.name}, model)
+            _register_model(connection, study, model)
         for experiment in registry.experiments(study.file.experiments):
             for table, settings in experiment.setting_rows(study).items():
                 copy_rows(connection, table, ({**owner, **row} for row in settings))
@@ -79,11 +80,13 @@ def _as_first_asked(study: Study, question: Question) -> Question:
     return next((script.question for script in scripts if not script.untranslated), question)
 
 
-def _register_model(connection: Connection, keys: dict[str, str], planned: ModelPlan) -> None:
-    model = planned.model
+def _register_model(connection: Connection, study: Study, planned: ModelPlan) -> None:
+    model, keys = planned.model, {"study": study.name, "rater": planned.name}
+    later = study.file.next_wave(model.section)
     store_raters(connection, [model.rater])
     member = keys | {"rater_id": model.rater.id, "rater_group": model.section.group}
-    copy_rows(connection, studies.study_raters, [member])
+    waves = {"wave": model.section.wave, "next_wave": later and later.name}
+    copy_rows(connection, studies.study_raters, [member | waves])
     for stage, stage_plan in planned.stages.items():
         if stage.tables:
             requests, trials = stage.tables

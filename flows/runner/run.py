@@ -13,6 +13,7 @@ from flows.runner.register import register_failures, register_models, register_s
 from flows.runner.start import open_run
 from flows.runner.summary import notes
 from lake.database import Lake
+from lake.records.runs import record_report
 
 log = logging.getLogger("genlake")
 
@@ -41,6 +42,7 @@ def run_study(
 
         if outdated is Outdated.NOTHING:
             log.info("Nothing has changed, so the published results stand")
+            record_report(lake.engine, run.id, lake.report_folder(plan.study.name) / "index.html")
             last_plan = plan
         else:
             last_plan = run_pipeline(run, outdated)

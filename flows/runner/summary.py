@@ -6,6 +6,7 @@ from uuid import UUID
 
 from engine.model import Work
 from engine.stage import StagePlan
+from engine.stages.prompts import NOT_IN_THAT_WAVE
 from flows.runner.plan import ModelPlan, RunPlan
 from ingest.languages.detection import WRONG_LANGUAGE
 from lake.publishing.publish import last_publication
@@ -30,6 +31,12 @@ def dataset_table(plan: RunPlan) -> Result:
     """Return a row for each data set, with its counts of items and human ratings."""
     rows = [(name, *_counts(dataset)) for name, dataset in plan.datasets.items()]
     return Result(["dataset", "items", "rejected", "flagged", "human ratings"], rows)
+
+
+def run_sizes(plan: RunPlan) -> dict[str, int]:
+    """Return the `items` and `human_answers` of all data sets together, as a run records them."""
+    counts = [_counts(dataset) for dataset in plan.datasets.values()]
+    return {"items": sum(each[0] for each in counts), "human_answers": sum(c[3] for c in counts)}
 
 
 def _counts(dataset: Dataset) -> tuple[int, int, int, int]:
@@ -77,7 +84,7 @@ def notes(plan: RunPlan) -> list[str]:
             lines.append(f"{name}: {cost}")
     for name, reason in plan.unavailable.items():
         lines.append(f"{name}: cannot run ({plan.study.file.model(name).id}): {reason}")
-    lines += plan.pending
+    lines += [*(note for each in plan.follow_ups for note in each.notes), *plan.pending]
     if plan.models and plan.is_complete:
         lines.append("Every judgment is stored, so no model needs to be loaded")
     return lines
@@ -102,7 +109,9 @@ def _skips(planned: ModelPlan) -> Counter[tuple[str, str]]:
     items = {
         (trial.what, trial.skip_reason, trial.dataset, trial.entry.item.sentence)
         for trial in planned.trials
-        if trial.skip_reason and not trial.entry.outcome.skip_reason
+        if trial.skip_reason
+        and not trial.entry.outcome.skip_reason
+        and trial.skip_reason != NOT_IN_THAT_WAVE
     }
     return Counter((what, reason) for what, reason, _, _ in sorted(items))
 

@@ -13,6 +13,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Generic, TypeVar, cast
 
+from flows.runtime.messages import plain_message
 from lake import settings
 from lake.database import Lake
 from lake.disk import check_room
@@ -69,13 +70,17 @@ class _LocalCall(Generic[T]):
     is_done: bool = False
     error: BaseException | None = None
 
-    def __call__(self) -> None:
+    def __call__(self) -> str | None:
+        """Do the work. If it fails in a way that needs no traceback, return the message."""
         try:
             self.result = self.work()
         except BaseException as error:
             self.error = error
+            if message := plain_message(error):
+                return message
             raise
         self.is_done = True
+        return None
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return object, ()
@@ -84,12 +89,13 @@ class _LocalCall(Generic[T]):
 def as_flow(name: str, study: str, run_id: int, work: Callable[[], T]) -> T:
     """Call `work` as a Prefect flow. Its outcome counts, even if Prefect's server has gone."""
     from prefect import flow
+    from prefect.states import Failed
 
     call = _LocalCall(work)
 
     @flow(name=name, flow_run_name="{study}-{run_id}", persist_result=False)
-    def run(study: str, run_id: int) -> None:
-        call()
+    def run(study: str, run_id: int) -> object:
+        return Failed(message=message) if (message := call()) else None
 
     try:
         run(study, run_id)

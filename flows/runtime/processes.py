@@ -44,8 +44,19 @@ class RunProcesses(ExitStack):
         """Build and test the marts, or wait for the build that has begun."""
         self.start_build(unused).close()
 
-    def run_flow(self, name: str, run_id: int, flow: Callable[[], T]) -> T:
-        """Wait for Prefect's server, then run `flow` as a Prefect flow and return its result."""
+    def run_flow(self, name: str, run_id: int, missing: int, flow: Callable[[], T]) -> T:
+        """Run `flow` as a Prefect flow, once the server answers, and return its result.
+
+        Under a schedule it is part of that one's flow. `missing` counts what it is to compute.
+        """
+        from flows.runtime.flow_page import is_in_flow, sending_logs, showing_run
+
+        def shown() -> T:
+            with sending_logs(), showing_run(self._lake.engine, self._study, run_id, missing):
+                return flow()
+
+        if is_in_flow():
+            return flow()
         assert self._wait_for_prefect, "call start first"
         self._wait_for_prefect()
-        return as_flow(name, self._study, run_id, flow)
+        return as_flow(name, self._study, run_id, shown)

@@ -10,7 +10,11 @@ from typing import TYPE_CHECKING, cast
 from uuid import UUID
 
 from engine.datasets import read_datasets
+from engine.study.models import CALENDAR_WAVES
 from engine.study.reading import read_study
+from flows.runner.plan import plan_study
+from flows.runner.summary import notes
+from flows.runner.waves import with_waves
 from flows.runtime import orchestrator
 from flows.runtime.pools import shared_devices
 from flows.runtime.workers import Workers
@@ -34,11 +38,20 @@ def serve_study(
 
     study = read_study(path)
     deployment = deployment_of(study.name, str(path.resolve()), cron, timezone, workers)
-    read_datasets(lake, path, study)  # a mistake should show now, not at the first firing
+    in_waves = with_waves(lake, study, timezone)
+    given = read_datasets(
+        lake, path, in_waves
+    )  # a mistake should show now, not at the first firing
     for model in study.file.models:
         if problem := model.key_problem():
             log.warning("%s: %s", model.name, problem)
-    shared_devices(workers)
+    devices = shared_devices(workers)
+    if any(model.wave for model in study.file.models):
+        for note in notes(plan_study(lake, path, in_waves, given, devices)):
+            log.info("%s", note)
+    for model in (m for m in study.file.models if m.is_hosted and m.wave not in CALENDAR_WAVES):
+        notice = '%s is asked each prompt only once. To see it change, set wave = "month"'
+        log.info(notice, model.name)
     lake.engine.connect().close()
     with orchestrator.prefect_server(lake, scheduling=True, port=port) as ready:
         if url := ready():

@@ -15,6 +15,7 @@ from engine.study.design import Study
 from engine.study.reading import read_study
 from engine.study.responses import put_to_people
 from engine.study.sections import check_known
+from flows.runner.waves import with_waves
 from flows.surveys import jspsych, lists, qualtrics, texts
 from flows.surveys.survey import Survey, SurveyTrial, trials_of
 from ingest.conditions import spelled
@@ -118,7 +119,7 @@ def _language(path: Path, sections: Sequence[DatasetSection]) -> str:
 def _trials(
     lake: Lake, path: Path, study: Study, sections: Sequence[DatasetSection], options: SurveyOptions
 ) -> list[SurveyTrial]:
-    given = datasets.read_datasets(lake, path, study, items_only=True)
+    given = datasets.read_datasets(lake, path, with_waves(lake, study), items_only=True)
     built = datasets.build_datasets(lake.engine, study, given)
     stages = given, built, datasets.apply_reviews(lake.engine, study, given, built)
     trials, skipped = list[SurveyTrial](), Counter[str]()

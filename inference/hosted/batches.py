@@ -91,12 +91,12 @@ class Batches:
         pause = FIRST_WAIT_SECONDS
         while (batch := self._client.batches.retrieve(batch_id)).status not in _ENDED:
             counts = batch.request_counts
-            tell(counts.completed + counts.failed if counts else 0)
+            tell(counts.completed if counts else 0)
             time.sleep(pause := min(1.5 * pause, LONGEST_WAIT_SECONDS))
         return batch
 
     def output(self, batch_id: str, tell: Callable[[int], None]) -> Output:
-        """Wait for a batch to end, and read its files. `tell` takes the count of ended requests."""
+        """Wait for a batch to end, and read its files. `tell` takes the count of replies so far."""
         if (batch := _unless_gone(partial(self._wait, batch_id, tell))) is None:
             return Output(f"the provider no longer has its batch {batch_id}", has_losses=True)
         output = Output(_ending(batch), has_losses=batch.status == "completed")

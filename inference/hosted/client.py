@@ -113,7 +113,7 @@ class HostedRater:
         self._replies = self._failures_in_a_row = 0
         self._quiet_until, self._reached = 0.0, False
         self._stop: str | None = None
-        self._abandoned = self._can_continue = self._timed_out = False
+        self._abandoned = self._can_continue = self._timed_out = self._was_unreachable = False
 
     def rate(self, prompts: Sequence[HostedPrompt], keep: OnCompletion) -> None:
         """Ask the prompts, and call `keep` as each ends.
@@ -310,6 +310,11 @@ class HostedRater:
             return Completion(error=error, cost=self.most_cost(asked)), True  # it may be charged
         except openai.APIConnectionError:
             self._reached = reached
+            if model.retries and not self._was_unreachable:
+                self._was_unreachable = True
+                self._notify(
+                    f"cannot reach {model.base_url}, and tries {model.retries} more time(s)"
+                )
             return Completion(error=f"cannot reach {model.base_url}"), True
         except openai.APIStatusError as refused:
             return self._handle_error(refused.status_code, refused.response, asked, fields)

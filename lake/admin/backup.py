@@ -35,7 +35,8 @@ begin
     from pg_depend
     join pg_rewrite on pg_rewrite.oid = objid and classid = 'pg_rewrite'::regclass
     join pg_class on pg_class.oid = refobjid
-    where relnamespace::regnamespace::text in ('core', 'marts', 'report');
+    where relnamespace::regnamespace::text in ('core', 'marts', 'report')
+        and ev_class is distinct from to_regclass('report.runs');
     if found then
         raise 'the view % would be lost. Drop it, or restore into a new lake', name;
     end if;

@@ -38,8 +38,8 @@ def write_rows(connection: Connection, study: str, pack: ZipFile) -> Columns:
     found = reach(connection, "packed", used_by([study]), without=[run_raters, run_failures])
     queries = {table: select(table).where(condition) for table, condition in found.items()}
     # A run may be another study's, or an earlier draft's. It only says when and on what it ran.
-    unsaid = {"study": null(), "error": null(), "settings": literal_column("'{}'")}
-    queries[runs] = _replacing(queries[runs], unsaid)
+    unsaid = dict.fromkeys(["study", "error", "items", "human_answers", "report_path"], null())
+    queries[runs] = _replacing(queries[runs], {**unsaid, "settings": literal_column("'{}'")})
     queries[raters] = _replacing(queries[raters], {"model": _without_folders(raters.c.model)})
     queries[run_raters] = _models_of_runs(study, select(runs.c.id).where(found[runs]))
     for table, query in queries.items():

@@ -108,7 +108,7 @@ def _may_be_wanted(connection: Connection, study: str) -> RowFilters:
 
 def _partial_neighbours(connection: Connection, study: str) -> list[str]:
     """Return the studies that share an item with this one, and are not known to have run whole."""
-    latest = select(func.max(runs.c.id)).group_by(runs.c.study)
+    latest = select(func.max(runs.c.id)).where(runs.c.has_plan).group_by(runs.c.study)
     whole = select(runs.c.study).where(runs.c.id.in_(latest), runs.c.is_trial.is_(False))
     sharing = items_of([study]).correlate(None)
     neighbours = select(study_datasets.c.study).select_from(STUDY_ITEMS).distinct()

@@ -15,6 +15,7 @@ from lake.publishing.publish import published_tables
 from lake.queries import Result, query
 from lake.tables.catalog import study_tables
 from lake.tables.curation import review_decisions
+from lake.tables.report.history import history
 from lake.tables.runs import publications, runs
 from lake.tables.studies import studies, study_history
 from lake.writes import driver
@@ -45,7 +46,7 @@ def rename_study(engine: Engine, old: str, new: str) -> None:
             raise UserError(f"the name {new} is taken by a study, or by its reviewers' decisions")
         rename_history(connection, old, new)
         # One statement, at whose end the foreign keys hold again.
-        of_study = [*study_tables(), publications, review_decisions]
+        of_study = [*study_tables(), publications, history, review_decisions]
         tables = [*(table.fullname for table in of_study), *published_tables(driver(connection))]
         steps = [
             SQL("{} as (update {} set study = %(new)s where study = %(old)s)").format(
@@ -85,7 +86,7 @@ def delete_study(engine: Engine, name: str, *, purge: Losses | None = None) -> N
             db.execute(f"delete from {table} where study = %s".encode(), [name])
         remember_uses(connection, name)
         forget_all_but_answers(connection, name)
-        for of_study in [publications, *reversed(study_tables())]:
+        for of_study in [publications, history, *reversed(study_tables())]:
             connection.execute(delete(of_study).filter_by(study=name))
         if doomed:
             connection.execute(delete(study_history).filter_by(study=name))

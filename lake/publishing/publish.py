@@ -15,6 +15,7 @@ from sqlalchemy import Connection, Engine, Table, delete, insert, select, update
 from lake import settings
 from lake.locks import lock_transaction
 from lake.publishing.custom_marts import custom_marts, publish_custom_marts
+from lake.publishing.history import add_to_history
 from lake.publishing.mart_tables import Database, make_room
 from lake.queries import query
 from lake.tables.catalog import report_tables
@@ -94,12 +95,13 @@ def publish(
 def add_reports(
     connection: Connection, study: str, run_id: int, reports: Mapping[Table, Iterable[Row]]
 ) -> None:
-    """Add rows to `report`, and mark all the study's results as this run's."""
+    """Add rows to `report`, mark all the study's results as this run's, and keep their history."""
     for table, rows in reports.items():
         copy_rows(connection, table, ({**row, "study": study} for row in rows))
     connection.execute(delete(publications).filter_by(study=study))
     row = {"study": study, "run_id": run_id, "rows": _count_rows(driver(connection), study)}
     connection.execute(insert(publications).values(**row, path=_path(study)))
+    add_to_history(connection, study)
 
 
 def shipped_models() -> set[str]:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Connection, Engine, Row, func, insert, select, text, update
 from sqlalchemy.exc import OperationalError
 
-from lake.errors import UserError, keeping_interrupts
+from lake.errors import UserError, keeping_interrupts, storable_message
 from lake.tables.materials import raters
 from lake.tables.runs import publications, run_failures, run_raters, runs
 from lake.writes import insert_one
@@ -45,7 +46,7 @@ def record_run(lock: Connection, study: str, **details: Any) -> Iterator[int]:
             yield run_id
         status = "completed"
     except Exception as cause:
-        status, error = "failed", str(cause) or type(cause).__name__
+        status, error = "failed", storable_message(cause)
         raise
     finally:
         end = update(runs).where(runs.c.id == run_id)
@@ -55,6 +56,12 @@ def record_run(lock: Connection, study: str, **details: Any) -> Iterator[int]:
         except OperationalError:
             if not error:  # otherwise it would hide the cause
                 raise
+
+
+def record_report(engine: Engine, run_id: int, page: Path) -> None:
+    """Record the page that a run has written, or has found up to date."""
+    with engine.begin() as connection:
+        connection.execute(update(runs).filter_by(id=run_id).values(report_path=str(page)))
 
 
 def has_whole_results(engine: Engine, study: str) -> bool:

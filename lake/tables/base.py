@@ -30,9 +30,9 @@ def optional(name: str, kind: _Type | ForeignKey, comment: str, **options: Any) 
     return Column(name, kind, nullable=True, comment=comment, **options)
 
 
-def key(name: str, kind: _Type | ForeignKey, comment: str) -> Column[Any]:
+def key(name: str, kind: _Type | ForeignKey, comment: str, **options: Any) -> Column[Any]:
     """Return a column of the primary key."""
-    return required(name, kind, comment, primary_key=True)
+    return required(name, kind, comment, primary_key=True, **options)
 
 
 def condition_key() -> Column[Any]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from sqlalchemy import MetaData, Table
 
 from lake.tables.base import metadata
+from lake.tables.report.history import history
 from lake.tables.runs import publications
 from lake.tables.studies import studies, study_history
 
@@ -46,8 +47,9 @@ def is_observation(table: Table) -> bool:
 
 
 def report_tables() -> dict[str, Table]:
-    """Return the tables of `report` that Python's analyses fill, by name."""
-    return {table.name: table for table in all_tables().sorted_tables if table.schema == "report"}
+    """Return the tables of `report` that Python's analyses fill anew in each run, by name."""
+    tables = (table for table in all_tables().sorted_tables if table.schema == "report")
+    return {table.name: table for table in tables if table is not history}
 
 
 def trial_tables() -> dict[Table, Table]:

@@ -8,7 +8,7 @@ requests = Table(
     "requests",
     metadata,
     key("prompt_id", ForeignKey("prompts.id"), "What was asked."),
-    key("run_id", ForeignKey("runs.id"), "The run that asked it."),
+    key("run_id", ForeignKey("runs.id"), "The run that asked it.", index=True),
     required("attempts", Integer, "How often it was sent, retries included."),
     optional("error", Text, "Why it gave no judgment. NULL if it gave one."),
     optional("finish_reason", Text, "Why the reply ended, in the server's words."),

@@ -10,7 +10,7 @@ runs = Table(
     metadata,
     serial_key(),
     optional("study", ForeignKey("studies.name"), "NULL if deleted or unpacked.", index=True),
-    required("status", Text, "running, completed, failed or interrupted."),
+    required("status", Text, "running, completed, failed, interrupted or skipped."),
     optional("error", Text, "Why it failed."),
     timestamp("started_at", "When it began."),
     optional("finished_at", DateTime(timezone=True), "When it ended, unless it was killed."),
@@ -23,7 +23,17 @@ runs = Table(
         Boolean,
         "Whether --limit or --model left out part of the study. NULL if that is not known.",
     ),
-    check("status", "status in ('running', 'completed', 'failed', 'interrupted')"),
+    required(
+        "has_plan",
+        Boolean,
+        "False if it ended on its files or its plan, and so has no settings.",
+        server_default="true",
+    ),
+    optional("items", Integer, "The items that it used."),
+    optional("human_answers", Integer, "People's answers in its data sets."),
+    optional("results_at", DateTime(timezone=True), "When it published results, if it did."),
+    optional("report_path", Text, "The page that it wrote, or found up to date."),
+    check("status", "status in ('running', 'completed', 'failed', 'interrupted', 'skipped')"),
     comment="One row per run of a study.",
 )
 

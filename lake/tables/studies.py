@@ -42,6 +42,8 @@ study_raters = Table(
     key("rater", Text, "The study's name for the model."),
     required("rater_id", ForeignKey("raters.id"), "The model."),
     optional("rater_group", Text, "The group whose mean ratings it counts towards."),
+    optional("wave", Text, "The label of its wave, if it is one."),
+    optional("next_wave", Text, "The rater of the wave that followed it, once it has ended."),
     comment="One row per model of a study.",
 )
 
@@ -77,6 +79,17 @@ study_attributes = Table(
     comment="One row per filled cell of an item file's further columns.",
 )
 
+study_texts = Table(
+    "study_texts",
+    metadata,
+    *study_dataset_key(),
+    key("item_id", ForeignKey("items.id"), "The item."),
+    key("question", Text, "The question's name."),
+    condition_key(),
+    required("shown", Text, "The preamble and the stem, filled in."),
+    comment="One row per item, question and condition: the question in the main wording.",
+)
+
 study_responses = Table(
     "study_responses",
     metadata,
@@ -96,10 +109,12 @@ trials = Table(
     key("question_id", ForeignKey("questions.id"), "The question."),
     optional("prompt_id", ForeignKey("prompts.id"), "The request that answers it."),
     optional("skip_reason", Text, "Why it cannot be asked."),
-    required("purpose", Text, "rating, explanation, proposal, or check for the judge's questions."),
+    key(
+        "purpose", Text, "rating, explanation, proposal, check for the judge, or repeat in a wave."
+    ),
     condition_key(),
     refers_to("study_raters", "study", "rater"),
-    check("purpose", "purpose in ('rating', 'check', 'explanation', 'proposal')"),
+    check("purpose", "purpose in ('rating', 'check', 'explanation', 'proposal', 'repeat')"),
     check("skip", "(prompt_id is null) = (skip_reason is not null)"),
     info={"answered_in": "judgments"},
     comment="One row per question that a study puts to a model about an item, in one condition.",

@@ -12,6 +12,7 @@ from sqlalchemy import Engine
 from lake.publishing.publish import published_tables
 from lake.queries import Result
 from reporting.exports.latex import latex_files
+from reporting.exports.trials import export_trials
 from reporting.folders import write_files
 from reporting.formats import write_csv
 from reporting.results import Results, open_results
@@ -27,11 +28,13 @@ def export(
     *,
     everything: bool = False,
 ) -> list[str]:
-    """Write a study's tables as "csv", "parquet" or "latex", and return the files' names.
+    """Write a study's tables as "csv", "parquet", "latex" or "trials". Return the files' names.
 
-    LaTeX has what the page shows, or else `everything`. The other formats always have every table.
+    LaTeX has what the page shows, or else `everything`. CSV and Parquet have every table.
     """
     with open_results(engine, study) as results:
+        if kind == "trials":
+            return export_trials(results, folder)
         if kind == "latex":
             return write_files(folder, kind, latex_files(results, sections, everything=everything))
         return write_files(folder, kind, _tables(results, kind))

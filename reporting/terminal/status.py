@@ -5,7 +5,6 @@ from typing import TextIO
 from sqlalchemy import Engine, Table
 
 from lake.queries import Result, query
-from lake.records.runs import IS_ALIVE
 from lake.tables.catalog import trial_tables
 from reporting.formats import write_table
 
@@ -23,24 +22,22 @@ _STUDIES = """
     order by 1, 2
 """
 
-_RUNS = f"""
+_RUNS = """
     select
-        id as run, study,
-        case when status = 'running' and not ({IS_ALIVE}) then 'interrupted' else status end
-            as status,
+        run_id as run, study, outcome as status,
         to_char(started_at at time zone 'UTC', 'YYYY-MM-DD HH24:MI') as "started (UTC)",
-        date_trunc('second', finished_at - started_at) as took,
-        {{computed}} as computed,
+        date_trunc('second', finished_at - started_at) as took, computed,
+        coalesce(trim_scale(round(cost::numeric, 4))::text, 'no prices') as cost,
         left(split_part(error, e'\\n', 1), 200) as error
-    from core.runs
-    order by id desc
+    from report.runs
+    order by run_id desc
     limit 20
 """
 
 _FAILURES = """
     select study, rater, run_id as run, run_failures.error
     from core.run_failures join core.runs on id = run_id
-    where run_id in (select max(id) from core.runs group by study)
+    where run_id in (select max(id) from core.runs where has_plan group by study)
     order by study, rater
 """
 
@@ -53,7 +50,7 @@ _REQUESTS = """
     from core.requests
     join core.prompts on prompts.id = prompt_id
     join core.raters on raters.id = rater_id
-    group by raters.id
+    group by model, split_part(revision, ' in the wave ', 1)
     order by model
 """
 
@@ -73,10 +70,6 @@ _BATCHES = """
 def write_status(engine: Engine, out: TextIO) -> None:
     """Write the tables of `genlake status`."""
     trials = " union all ".join(_trials_query(*tables) for tables in trial_tables().items())
-    observations = dict.fromkeys(trial_tables().values())
-    computed = " + ".join(
-        f"(select count(*) from {t} where run_id = runs.id)" for t in observations
-    )
     studies = query(engine, _STUDIES.format(trials=trials), bulk=True)
     if not studies.rows:
         out.write("No studies yet. `genlake run` runs the starter study.\n")
@@ -84,7 +77,7 @@ def write_status(engine: Engine, out: TextIO) -> None:
     if not any(row[-1] for row in studies.rows):
         studies = Result(studies.columns[:-1], [row[:-1] for row in studies.rows])
     write_table(studies, out, "Judgments by study")
-    write_table(query(engine, _RUNS.format(computed=computed)), out, "Latest runs")
+    write_table(query(engine, _RUNS), out, "Latest runs")
     for title, statement in (
         ("Models that did not finish", _FAILURES),
         ("Hosted models", _REQUESTS),

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import product
+from shlex import quote
 from typing import TextIO
 
+from lake.contents import STARTING_TABLES
 from lake.database import Lake
 from lake.queries import Result, query
 from reporting import overview
@@ -14,7 +16,7 @@ from reporting.results import Results, open_results
 from reporting.section import ReportSection, shown_topics
 from reporting.topics import Topic
 from reporting.views import views_of
-from reporting.wording import qualified
+from reporting.wording import listed, qualified
 
 _MOST_ROWS = 200
 """The most rows shown of a table with conditions, which multiply its rows."""
@@ -46,8 +48,10 @@ def write_summary(lake: Lake, study: str, out: TextIO, sections: Sequence[Report
     out.write(f"\nThe report: {lake.report_folder(study) / 'index.html'}\n")
     for mart, columns in filled[:1]:
         out.write(
-            f'\nA query to try:\n  genlake sql "select sentence, rater, {columns} '
-            f"from marts.{mart} where study = '{study}' order by 1, 2, 3 limit 20\"\n"
+            f"\nIn SQL, start from {listed(STARTING_TABLES)}.\n"
+            f"`genlake tables {quote(study)}` lists the rest. A query to try:\n"
+            f'  genlake sql "select sentence, rater, {columns} '
+            f"from report.{mart} where study = '{study}' order by 1, 2, 3 limit 20\"\n"
         )
 
 

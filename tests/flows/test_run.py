@@ -21,8 +21,8 @@ from lake.database import libpq_url
 from lake.errors import UserError
 from lake.locks import lock_study
 from lake.queries import query
-from lake.writes import driver
 from lake.records.runs import record_run
+from lake.writes import driver
 from reporting.terminal.status import write_status
 from tests.inference import oracle
 from tests.studies import ITEMS, write_study

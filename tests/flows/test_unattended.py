@@ -7,7 +7,7 @@ import signal
 import subprocess
 import time
 from base64 import b64encode
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
 from threading import Event
 from urllib.error import HTTPError
@@ -22,6 +22,7 @@ from flows.runtime.workers import Workers
 from lake.errors import UserError
 from lake.locks import is_running
 from lake.queries import query
+from tests.processes import started, until
 from tests.scripted_server import reply, scripted_server
 from tests.studies import GENLAKE, environment, genlake, numbered, write_study
 
@@ -58,39 +59,6 @@ def undisturbed(module_lake, module_engine, study):
     found = rows(module_engine)
     assert len(found[0]) == ITEMS
     return found, time.monotonic() - began
-
-
-@contextmanager
-def started(lake, *arguments):
-    """Afterwards, nothing that it started may be left."""
-    mark = str(time.time_ns())
-    with subprocess.Popen(
-        [GENLAKE, *map(str, arguments)],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        env=environment(lake) | {"TEST_MARK": mark},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-    everyone = psutil.process_iter(["environ"])
-    marked = [p for p in everyone if (p.info["environ"] or {}).get("TEST_MARK") == mark]
-    left = [p for p in psutil.wait_procs(marked, 30)[1] if p.status() != psutil.STATUS_ZOMBIE]
-    for process in left:
-        process.kill()
-    assert not left
-
-
-def until(condition, process):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert process.poll() is None, process.stderr.read()
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def computing(engine, process):

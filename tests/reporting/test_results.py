@@ -18,7 +18,6 @@ from reporting.exports.files import export
 from reporting.page.writer import write_report
 from reporting.results import open_results
 from reporting.views import View
-from tests.manual import blocks
 from tests.reporting import awkward_study
 from tests.reporting.awkward_study import ITEMS, LABEL, NAME, SCRIPT, SENTENCES, ratings
 from tests.reporting.documents import assert_only_claims_are_shown, by_kind, column, compiled
@@ -208,10 +207,3 @@ def test_a_dashboard_needs_only_the_report_schema_and_the_read_only_url(module_l
     rows = query(published_in, columns).rows
     assert {name for _, name, *_ in rows} == {n for schema, n, *_ in rows if schema == "report"}
     assert not [row for row in rows if not ("one row per" in row[2].lower() and row[3])]
-
-
-def test_the_manuals_queries_answer(published_in):
-    statements = blocks("docs/queries.md", "sql")
-    assert len(statements) == 10
-    for statement in statements:
-        assert query(published_in, statement.replace("'starter'", "'ducks'")).rows, statement

@@ -30,8 +30,9 @@ exposures:
     owner:
       name: genlake
     depends_on:
-      - ref('correlations')
       - ref('datasets')
-      - ref('judgments')
+      - ref('human_agreement')
       - ref('rater_health')
+      - ref('rater_measures')
+      - ref('trials')
       - ref('wordings')

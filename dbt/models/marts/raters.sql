@@ -8,7 +8,7 @@ failures as (
     where
         run_id = (
             select max(runs.id) from {{ source('core', 'runs') }} as runs
-            where runs.study = {{ this_study() }}
+            where runs.study = {{ this_study() }} and runs.has_plan
         )
 ),
 

@@ -1,7 +1,7 @@
 """Every analysis of a study's ratings, as the frames of the report tables."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import pandas as pd
 
@@ -63,11 +63,12 @@ def analyse(
     table with no rows is left out, and so is a column in which no row has a value.
     """
     units = list(cells(study))
+    pooled = [cell for cell in units if cell.key["rater"] not in study.unpooled]
     rows: dict[str, list[Row]] = defaultdict(list)
     rows["correlations"] += with_uncertainty(study, correlations)
-    rows["correlations"] += inter_model(units, model_agreement)
-    rows["agreement_differences"] += between_models(units, claims.measures)
-    _add_regressions(rows, units, REGRESSIONS)
+    rows["correlations"] += inter_model(pooled, model_agreement)
+    rows["agreement_differences"] += between_models(pooled, claims.measures)
+    _add_regressions(rows, units, REGRESSIONS, study.unpooled)
     for cell in units:
         found: dict[str, Iterable[Row]] = {
             "regression_terms": ordinal_terms(cell),
@@ -79,7 +80,7 @@ def analyse(
         }
         for name, some in found.items():
             rows[name] += (cell.key | row for row in some)
-    _add_regressions(rows, surprisal_cells(study), OF_SURPRISAL)
+    _add_regressions(rows, surprisal_cells(study), OF_SURPRISAL, study.unpooled)
     if not (tables := judged_tables(rows, claims, headlines=_headlines(study, rows))):
         return {}
     if "correlations" in tables:
@@ -91,11 +92,14 @@ def analyse(
 
 
 def fit_regressions(
-    units: Iterable[Cell], wanted: Sequence[Regression], claims: ClaimList
+    units: Iterable[Cell],
+    wanted: Sequence[Regression],
+    claims: ClaimList,
+    unpooled: Collection[str] = (),
 ) -> dict[str, pd.DataFrame]:
     """Return the tables of a study's own regressions, with `claims`. They depend on no others."""
     rows: dict[str, list[Row]] = defaultdict(list)
-    _add_regressions(rows, units, wanted)
+    _add_regressions(rows, units, wanted, unpooled)
     return judged_tables(rows, claims, wanted)
 
 
@@ -156,13 +160,16 @@ def _headlines(study: Ratings, rows: Mapping[str, list[Row]]) -> Headlines:
 
 
 def _add_regressions(
-    rows: dict[str, list[Row]], units: Iterable[Cell], wanted: Sequence[Regression]
+    rows: dict[str, list[Row]],
+    units: Iterable[Cell],
+    wanted: Sequence[Regression],
+    unpooled: Collection[str],
 ) -> None:
     places = defaultdict(list)
     for cell in units:
         places[place_of(cell.key)].append(cell)
     for together in places.values():
-        pool = PooledClaims()
+        pool = PooledClaims(unpooled)
         for cell in together:
             for fit, terms in regress(cell, wanted, pool):
                 rows["regression_fits"].append(cell.key | fit)

@@ -1,7 +1,7 @@
 """Read what the report opens with: each rater's means, and an example of each condition."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import fields
 
 import pandas as pd
 
@@ -70,7 +70,7 @@ def _examples(script: Script, item: Row) -> Iterator[Row]:
     """Yield a question about one item in each condition, without its instruction."""
     phrases = Item(**{each.name: item[each.name] for each in fields(Item)})
     entry = Entry(phrases, item["label"], attributes=item["attributes"] or {})
-    script = replace(script, question=replace(script.question, instruction=""))
+    script = script.without_instruction()
     for condition in conditions_of(script.factors):
         key = {name: item[name] for name in ("dataset", "question", "sentence")}
         if isinstance(filled := script.filled(condition, entry), str):

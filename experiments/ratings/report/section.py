@@ -7,6 +7,7 @@ from typing import ClassVar
 import pandas as pd
 
 from experiments.ratings.report import agreement, claims, rating_figures, regression_figures
+from experiments.ratings.waves.topic import wave_topics
 from reporting.claims import SQL_IS_STARRED
 from reporting.regressions import means
 from reporting.results import Results
@@ -209,7 +210,7 @@ class RatingsReport(ReportSection):
     name = "ratings"
     table = "ratings"
     result_rows = "rating is not null"
-    first_query = ("judgments", "question, written_rating, expected_rating")
+    first_query = ("trials", "question, condition, rating")
     terminal_tables: ClassVar = {
         "Ratings": _RATINGS,
         f"Acceptability from prevalence (P) and cue validity (C); {_STARS}": _INTERACTION,
@@ -230,8 +231,8 @@ class RatingsReport(ReportSection):
         return super().is_shown(results) or len(results.table("ratings")) > 0
 
     def topics(self, results: Results) -> list[Topic]:
-        """Return the topics in the generics paper's order, and then the mean ratings."""
-        return [_AGREEMENT, _HUMAN_FACTORS, _FURTHER_FACTORS, _MEANS]
+        """Return the topics in the generics paper's order, any drift, and the mean ratings."""
+        return [_AGREEMENT, _HUMAN_FACTORS, _FURTHER_FACTORS, *wave_topics(results), _MEANS]
 
     def methods(self, results: Results) -> Iterator[str]:
         """Describe the regressions and correlations that could be estimated."""

@@ -20,7 +20,7 @@ claims = Table(
     required("condition", Text, "The condition that it is confined to. Empty if it is of all."),
     required("position", Integer, "Its place among the claims of its kind."),
     required("title", Text, "What is tested, in words. A hypothesis has its own text."),
-    required("is_planned", Boolean, "True for hypotheses and findings. The rest is exploratory."),
+    required("is_planned", Boolean, "True for hypotheses, findings and drift. The rest explores."),
     required("is_headline", Boolean, "Whether it leads the report if nothing was planned."),
     optional("estimate", Double, "The effect. NULL for a joint test of several differences."),
     *bounds("The lower end of its 95% interval, which is not adjusted."),

@@ -1,5 +1,6 @@
 """The columns that the tables of `report` have in common."""
 
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Integer, Table, Text
@@ -25,8 +26,14 @@ def report_table(name: str, comment: str, estimate: str, *columns: Column[Any]) 
         check("status", f"(status = 'ok') = ({estimate} is not null)"),
         *([finite(*numbers)] if numbers else []),
         schema="report",
-        comment=comment,
+        comment=comment + stacking_note([column.name for column in columns if column.primary_key]),
     )
+
+
+def stacking_note(keys: Collection[str]) -> str:
+    """Return the end of the comment on a table whose `keys` hold the same items over again."""
+    stacked = [name for name in ("measure", "wording", "condition", "generic_type") if name in keys]
+    return f" It stacks rows by {', '.join(stacked)}: filter or group by each." * bool(stacked)
 
 
 def items_used() -> Column[Any]:

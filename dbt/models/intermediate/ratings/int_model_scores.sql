@@ -4,5 +4,5 @@ select
     (rating - avg(rating) over by_question)
     / nullif(stddev_pop(rating) over by_question, 0) as z
 from {{ ref('int_ratings') }}
-where rater != 'human' and condition = asked_condition
+where rater != 'human' and condition = asked_condition and rater not in {{ ended_waves() }}
 window by_question as (partition by {{ grain(first=['question']) }})

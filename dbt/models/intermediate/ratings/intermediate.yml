@@ -42,3 +42,7 @@ models:
       The faults of each question that its ratings alone do not show. A finding checks the rest on
       the ratings that it uses.
     config: { materialized: view }
+  - name: int_wave_pairs
+    description: >-
+      One row per trial that a wave and the one before it have both answered, with the answer to any
+      repeat. Ratings are expected ones if both waves have that measure, and else written ones.

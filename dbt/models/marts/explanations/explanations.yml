@@ -1,7 +1,8 @@
 models:
   - name: explanations
     description: >-
-      One row per item, model and reason-then-rate prompt.
+      One row per item, model and reason-then-rate prompt. It stacks rows by condition: filter or
+      group by each.
     data_tests:
       - grain:
           name: explanations_grain

@@ -2,7 +2,8 @@ models:
   - name: accurate_rejections
     description: >-
       One row per rater, measure, wording and generic type: how often it rejects a generic that it
-      rates as accurate.
+      rates as accurate. It stacks rows by measure, wording, condition, generic_type: filter or
+      group by each.
     data_tests:
       - result_grain:
           name: accurate_rejections_grain

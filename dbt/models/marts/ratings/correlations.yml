@@ -2,7 +2,8 @@ models:
   - name: correlations
     description: >-
       One row per correlation between two ratings of the same items. report.correlations adds
-      intervals, tests and health.
+      intervals, tests and health. It stacks rows by measure, wording, condition, generic_type:
+      filter or group by each.
     data_tests:
       - result_grain:
           name: correlations_grain

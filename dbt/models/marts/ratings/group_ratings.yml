@@ -1,7 +1,8 @@
 models:
   - name: group_ratings
     description: >-
-      One row per item, group of models, question, wording and measure.
+      One row per item, group of models, question, wording and measure. It stacks rows by measure,
+      wording, condition: filter or group by each.
     data_tests:
       - grain:
           name: group_ratings_grain

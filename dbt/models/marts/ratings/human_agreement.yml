@@ -2,7 +2,8 @@ models:
   - name: human_agreement
     description: >-
       How closely a model follows people's mean ratings: one row per data set, model, question,
-      wording, measure and generic type.
+      wording, measure and generic type. It stacks rows by measure, wording, condition,
+      generic_type: filter or group by each.
     data_tests:
       - result_grain:
           name: human_agreement_grain

@@ -1,7 +1,8 @@
 models:
   - name: inter_model_agreement
     description: >-
-      One row per question, wording, measure and generic type: how well the models agree.
+      One row per question, wording, measure and generic type: how well the models agree. It stacks
+      rows by measure, wording, condition, generic_type: filter or group by each.
     data_tests:
       - result_grain:
           name: inter_model_agreement_grain

@@ -1,8 +1,9 @@
 models:
   - name: judgments
     description: >-
-      One row per item, rater, question and wording. A question that a model could not be asked
-      has its row too, with the reason. People have rows where the data set has their ratings.
+      One row per item, rater, question and wording. A question that a model could not be asked has
+      its row too, with the reason. People have rows where the data set has their ratings. It stacks
+      rows by wording, condition: filter or group by each.
     data_tests:
       - grain:
           name: judgments_grain

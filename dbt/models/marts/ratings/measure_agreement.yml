@@ -1,8 +1,9 @@
 models:
   - name: measure_agreement
     description: >-
-      One row per model, question, wording and generic type: written against expected ratings, as
-      in Table 14 of the generics paper.
+      One row per model, question, wording and generic type: written against expected ratings, as in
+      Table 14 of the generics paper. It stacks rows by wording, condition, generic_type: filter or
+      group by each.
     data_tests:
       - grain:
           name: measure_agreement_grain

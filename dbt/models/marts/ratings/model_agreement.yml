@@ -1,7 +1,8 @@
 models:
   - name: model_agreement
     description: >-
-      One row per pair of models, question, wording, measure and generic type.
+      One row per pair of models, question, wording, measure and generic type. It stacks rows by
+      measure, wording, condition, generic_type: filter or group by each.
     data_tests:
       - result_grain:
           name: model_agreement_grain

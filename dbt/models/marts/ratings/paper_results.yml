@@ -4,7 +4,8 @@ models:
       One row per published figure of "Why Do LLMs Accept Generics? Explaining Acceptability using
       Psycholinguistic and Model-Derived Factors". They are the same for every study. Table 4's
       prevalence_agreed and prevalence_disputed follow its headings, but the paper's text and its
-      Tables 7 and 9 suggest that they are of all items and of the agreed half.
+      Tables 7 and 9 suggest that they are of all items and of the agreed half. It stacks rows by
+      generic_type: filter or group by each.
     data_tests:
       - grain:
           name: paper_results_grain

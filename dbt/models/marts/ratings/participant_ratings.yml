@@ -1,8 +1,8 @@
 models:
   - name: participant_ratings
     description: >-
-      One row per answer of a participant, for data sets that have those. Items that were removed
-      in review are left out.
+      One row per answer of a participant, for data sets that have those. Items that were removed in
+      review are left out. It stacks rows by condition: filter or group by each.
     data_tests:
       - grain:
           name: participant_ratings_grain

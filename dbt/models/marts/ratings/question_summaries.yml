@@ -1,7 +1,8 @@
 models:
   - name: question_summaries
     description: >-
-      How a model took to a question: one row per data set, model, question and wording.
+      How a model took to a question: one row per data set, model, question and wording. It stacks
+      rows by wording, condition: filter or group by each.
     data_tests:
       - grain:
           name: question_summaries_grain

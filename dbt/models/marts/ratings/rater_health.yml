@@ -1,7 +1,8 @@
 models:
   - name: rater_health
     description: >-
-      One row per model, question, wording, measure and generic type: whether its ratings can be trusted.
+      One row per model, question, wording, measure and generic type: whether its ratings can be
+      trusted. It stacks rows by measure, wording, condition, generic_type: filter or group by each.
     data_tests:
       - result_grain:
           name: rater_health_grain

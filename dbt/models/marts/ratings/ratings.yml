@@ -1,7 +1,8 @@
 models:
   - name: ratings
     description: >-
-      Judgments in long form: one row per item, rater, question, wording and measure.
+      Judgments in long form: one row per item, rater, question, wording and measure. It stacks rows
+      by measure, wording, condition: filter or group by each.
     data_tests:
       - grain:
           name: ratings_grain

@@ -2,7 +2,8 @@ models:
   - name: scale_ends
     description: >-
       One row per rater, question, wording, measure and generic type: how many of its ratings are at
-      the ends of the scale. People's are their means.
+      the ends of the scale. People's are their means. It stacks rows by measure, wording,
+      condition, generic_type: filter or group by each.
     data_tests:
       - result_grain:
           name: scale_ends_grain

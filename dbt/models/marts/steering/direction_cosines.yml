@@ -1,7 +1,8 @@
 models:
   - name: direction_cosines
     description: >-
-      One row per pair of a layer's fitted directions.
+      One row per pair of a layer's fitted directions. It stacks rows by condition: filter or group
+      by each.
     data_tests:
       - grain:
           name: direction_cosines_grain

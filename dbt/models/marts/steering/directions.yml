@@ -2,7 +2,7 @@ models:
   - name: directions
     description: >-
       One row per model, factor, layer and kind of rating: a direction in the hidden states, fitted
-      on all feature-describing items.
+      on all feature-describing items. It stacks rows by condition: filter or group by each.
     data_tests:
       - grain:
           name: directions_grain

@@ -1,7 +1,8 @@
 models:
   - name: dose_responses
     description: >-
-      One row per model, direction, layer and dose.
+      One row per model, direction, layer and dose. It stacks rows by condition: filter or group by
+      each.
     data_tests:
       - grain:
           name: dose_responses_grain

@@ -1,7 +1,8 @@
 models:
   - name: erased_judgments
     description: >-
-      One row per item, model and eraser. The items are not among those that it is fitted on.
+      One row per item, model and eraser. The items are not among those that it is fitted on. It
+      stacks rows by condition: filter or group by each.
     data_tests:
       - grain:
           name: erased_judgments_grain

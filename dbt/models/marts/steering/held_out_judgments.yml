@@ -1,7 +1,8 @@
 models:
   - name: held_out_judgments
     description: >-
-      One row per push along a direction that was fitted on half of the items.
+      One row per push along a direction that was fitted on half of the items. It stacks rows by
+      condition: filter or group by each.
     data_tests:
       - grain:
           name: held_out_judgments_grain

@@ -1,7 +1,8 @@
 models:
   - name: joint_judgments
     description: >-
-      One row per item, model, pair of directions and pair of doses, zero included.
+      One row per item, model, pair of directions and pair of doses, zero included. It stacks rows
+      by condition: filter or group by each.
     data_tests:
       - grain:
           name: joint_judgments_grain

@@ -1,7 +1,8 @@
 models:
   - name: mediated_judgments
     description: >-
-      One row per item, model, factor, dose and what is held in the later layers.
+      One row per item, model, factor, dose and what is held in the later layers. It stacks rows by
+      condition: filter or group by each.
     data_tests:
       - grain:
           name: mediated_judgments_grain

@@ -2,7 +2,7 @@ models:
   - name: shuffled_effects
     description: >-
       One row per control that is fitted to a factor's shuffled ratings: what pushing along it does
-      to acceptability.
+      to acceptability. It stacks rows by condition: filter or group by each.
     data_tests:
       - grain:
           name: shuffled_effects_grain

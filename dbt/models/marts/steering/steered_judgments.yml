@@ -1,7 +1,8 @@
 models:
   - name: steered_judgments
     description: >-
-      One row per item, model, direction, layer and dose.
+      One row per item, model, direction, layer and dose. It stacks rows by condition: filter or
+      group by each.
     data_tests:
       - grain:
           name: steered_judgments_grain

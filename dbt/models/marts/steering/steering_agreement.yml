@@ -1,8 +1,8 @@
 models:
   - name: steering_agreement
     description: >-
-      One row per model and condition: whether directions fitted to written ratings have the effects of those
-      fitted to expected ones.
+      One row per model and condition: whether directions fitted to written ratings have the effects
+      of those fitted to expected ones. It stacks rows by condition: filter or group by each.
     data_tests:
       - grain:
           name: steering_agreement_grain

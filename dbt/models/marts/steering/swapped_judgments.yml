@@ -1,7 +1,8 @@
 models:
   - name: swapped_judgments
     description: >-
-      One row per item that is given another's position along a direction.
+      One row per item that is given another's position along a direction. It stacks rows by
+      condition: filter or group by each.
     data_tests:
       - grain:
           name: swapped_judgments_grain

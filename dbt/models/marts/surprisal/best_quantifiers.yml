@@ -1,7 +1,8 @@
 models:
   - name: best_quantifiers
     description: >-
-      One row per model, generic type and quantifier: how often it fits best.
+      One row per model, generic type and quantifier: how often it fits best. It stacks rows by
+      generic_type: filter or group by each.
     data_tests:
       - grain:
           name: best_quantifiers_grain

@@ -1,8 +1,8 @@
 models:
   - name: prevalence_by_quantifier
     description: >-
-      One row per model, generic type, best-fitting quantifier and source of prevalence
-      ratings.
+      One row per model, generic type, best-fitting quantifier and source of prevalence ratings. It
+      stacks rows by measure, condition, generic_type: filter or group by each.
     data_tests:
       - grain:
           name: prevalence_by_quantifier_grain

@@ -1,0 +1,89 @@
+with answered as (
+    select judgments.*
+    from {{ ref('judgments') }} as judgments
+    where case
+        when judgments.rater = 'human' then judgments.written_rating is not null
+        else
+            judgments.prompt_id is not null and not judgments.is_missing
+            and (judgments.question, judgments.wording) in (
+                select
+                    wordings.question,
+                    wordings.asked_wording
+                from {{ ref('wordings') }} as wordings
+                where wordings.is_main
+            )
+    end
+),
+
+-- People's mean gives way to their single answers, where the data set has those.
+single as (
+    select
+        answered.*,
+        people.participant,
+        people.answer_number,
+        coalesce(people.rating, answered.written_rating) as given
+    from answered
+    left join {{ ref('participant_ratings') }} as people
+        on
+            answered.rater = 'human'
+            and (answered.dataset, answered.sentence, answered.question, answered.condition)
+            = (people.dataset, people.sentence, people.question, people.condition)
+),
+
+-- The people of a published data set read its authors' words, which genlake does not have.
+texts as (
+    select
+        texts.*,
+        datasets.citation is not null as is_published
+    from {{ source('core', 'study_texts') }} as texts
+    inner join {{ ref('stg_datasets') }} as datasets on texts.dataset = datasets.dataset
+    where texts.study = {{ this_study() }}
+)
+
+select  -- noqa: ST06
+    single.study,
+    single.dataset,
+    single.sentence,
+    case when not (texts.is_published and single.rater = 'human') then texts.shown end as shown,
+    single.rater,
+    single.rater = 'human' as is_human,
+    single.participant,
+    row_number() over one_cell::int as sample,
+    single.question,
+    single.condition,
+    single.conditions,
+    coalesce(attributes.attributes, '{}') as attributes,
+    case measures.measure when 'expected' then single.expected_rating else single.given end
+        as rating,
+    coalesce(measures.measure, 'written') as measure,
+    single.given as written_rating,
+    single.expected_rating,
+    single.reply,
+    case measures.measure when 'expected' then single.expected_reason else single.written_reason end
+        as reason,
+    single.scale_low,
+    single.scale_high,
+    items.item_number,
+    items.generic_type,
+    items.label,
+    members.wave,
+    single.served_model,
+    single.prompt_id
+from single
+inner join {{ ref('items') }} as items
+    on single.dataset = items.dataset and single.sentence = items.sentence
+left join {{ ref('int_attribute_objects') }} as attributes
+    on single.dataset = attributes.dataset and single.sentence = attributes.sentence
+left join {{ ref('rater_measures') }} as measures on single.rater = measures.rater
+left join {{ source('core', 'study_raters') }} as members
+    on single.study = members.study and single.rater = members.rater
+left join texts
+    on
+        (items.dataset, items.item_id, single.question, single.condition)
+        = (texts.dataset, texts.item_id, texts.question, texts.condition)
+window one_cell as (
+    partition by
+        single.dataset, items.item_number, single.rater, single.question, single.condition,
+        single.participant
+    order by single.answer_number
+)

@@ -1,0 +1,80 @@
+"""A study's `report.trials` as one tidy table, with a column for each factor and item column."""
+
+import io
+import logging
+from pathlib import Path
+
+import pandas as pd
+
+from lake.errors import UserError
+from lake.queries import Result
+from reporting.folders import is_ours, write_files
+from reporting.formats import write_csv
+from reporting.results import Results
+
+log = logging.getLogger("genlake")
+
+FILE = "trials.csv"
+_TRIALS = """
+    select * from report.trials where study = %(study)s
+    order by dataset, question, not is_human, rater, participant, item_number, condition, sample
+"""
+_NUMBERS = ["rating", "written_rating", "expected_rating"]
+
+
+def tidy_trials(results: Results) -> pd.DataFrame:
+    """Return the study's trials. A factor of words is a categorical, with its levels in order.
+
+    `item` and `participant` tell apart those of different data sets, so either can group a fit.
+    """
+    rows = results.read(_TRIALS).astype(dict.fromkeys(_NUMBERS, float) | {"participant": "Int64"})
+    levels, cells = (pd.DataFrame(list(rows.pop(name))) for name in ("conditions", "attributes"))
+    rows["prompt_id"] = rows["prompt_id"].map(str, na_action="ignore")
+    rows["participant"] = _across_datasets(rows, "participant")
+    added: dict[str, pd.Series] = {}
+    for name, pairs in results.settings.factors.items():
+        if name in levels:
+            order = [level for level, _ in pairs]
+            is_words = any(isinstance(level, str) for level in order)
+            column = levels[name].astype(pd.CategoricalDtype(order)) if is_words else levels[name]
+            added[_free_name(name, "factor", {*rows, *added})] = column
+    for name in sorted(map(str, cells)):
+        added[_free_name(name, "item", {*rows, *added})] = cells[name]
+    added.setdefault("item", _across_datasets(rows, "item_number"))  # a user's own comes first
+    first = list(rows).index("rating")
+    return pd.concat([rows.iloc[:, :first], pd.DataFrame(added), rows.iloc[:, first:]], axis=1)
+
+
+def _across_datasets(rows: pd.DataFrame, column: str) -> "pd.Series[str]":
+    """Return a column of numbers, after their data set's name if several data sets have any."""
+    numbers = rows[column]
+    if rows["dataset"][numbers.notna()].nunique() < 2:
+        return numbers
+    return (rows["dataset"] + ":" + numbers.astype(str)).where(numbers.notna())
+
+
+def _free_name(name: str, kind: str, taken: set[object]) -> str:
+    free = name
+    while free in taken:
+        free = f"{kind}_{free}"
+    if free != name:
+        log.warning("The trials have a column %s of their own, so yours is named %s", name, free)
+    return free
+
+
+def export_trials(results: Results, folder: Path) -> list[str]:
+    """Write the tidy trials as CSV that R reads as it is, and return the file's name in a list."""
+    if (folder / FILE).exists() and not is_ours(folder, "trials", FILE):
+        raise UserError(
+            f"{folder / FILE}: exists, and genlake did not write it. Choose another --out"
+        )
+    if (trials := tidy_trials(results)).empty:
+        raise UserError(f"{results.study} has no ratings, and so no trials. Try --format csv")
+    # Among words, R would take an empty cell for a level. It needs no byte-order mark.
+    words = trials.select_dtypes(exclude="number").columns
+    cells = trials.astype(object).where(trials.notna(), None)
+    cells[words] = cells[words].where(trials[words].notna(), "NA")
+    cells["is_human"] = trials["is_human"].map({True: "TRUE", False: "FALSE"})
+    table = Result(list(cells.columns), list(cells.itertuples(index=False, name=None)))
+    write_csv(table, out := io.StringIO())
+    return write_files(folder, "trials", [(FILE, out.getvalue().encode())])

@@ -1,0 +1,98 @@
+"""Run SQL and print its result: one statement, or many at an interactive prompt."""
+
+import sys
+from collections.abc import Callable
+from typing import TextIO
+
+import psycopg
+import sqlparse
+from sqlalchemy import Engine
+
+from lake.contents import STARTING_TABLES, described, filled_tables
+from lake.errors import UserError, keeping_interrupts
+from lake.queries import Result, query
+from reporting.formats import printable, write_table
+from reporting.wording import counted
+
+Writer = Callable[[Result, TextIO], None]
+
+_HELP = f"""End a statement with a semicolon. Start from {", ".join(STARTING_TABLES)}.
+  \\dt [STUDY]  lists the tables that have rows
+  \\d TABLE     describes one
+  \\q           leaves, as Ctrl-D does"""
+_MOST_ROWS = 1000
+"""The most rows of a table that the prompt prints."""
+
+
+def result_of(engine: Engine, statement: str) -> Result:
+    """Run one statement that a user wrote, and raise UserError if it fails."""
+    try:
+        return query(engine, statement)
+    except psycopg.Error as error:
+        is_closed = "permission denied for schema" in str(error)
+        hint = "\n`genlake db grant SCHEMA` opens a schema of your own to it" * is_closed
+        if isinstance(error, psycopg.errors.UndefinedTable):
+            hint = "\nName its schema, as in report.trials. `genlake tables` lists them"
+        raise UserError(f"the query failed: {error}{hint}") from None
+
+
+def write_description(engine: Engine, table: str, out: TextIO) -> None:
+    """Write what a table holds, and the type and meaning of each of its columns."""
+    comment, columns = described(engine, table)
+    out.write(f"{printable(comment)}\n\n")
+    write_table(columns, out)
+
+
+def run_prompt(engine: Engine, write: Writer) -> None:
+    """Read statements until the input ends. In a pipe, the first that fails raises UserError."""
+    if is_typed := sys.stdin.isatty():
+        import readline  # noqa: F401  (gives `input` its history and line editing)
+
+        print(_HELP)
+    pending = ""
+    while True:
+        try:
+            with keeping_interrupts():
+                line = input(("    ...> " if pending else "genlake> ") * is_typed)
+                if not pending and line.strip(" ;").lower() in ("\\q", "quit", "exit"):
+                    return
+                text, pending = f"{pending}{line}\n", ""
+                pending = _carry_out(engine, text, write, is_typed=is_typed)
+        except EOFError:
+            print(end="\n" * is_typed)
+            if not is_typed and pending:
+                write(result_of(engine, pending), sys.stdout)
+            return
+        except (UserError, KeyboardInterrupt) as error:
+            if not is_typed:
+                raise
+            print(f"Error: {error}" if isinstance(error, UserError) else "", file=sys.stderr)
+            pending = ""
+
+
+def _carry_out(engine: Engine, text: str, write: Writer, *, is_typed: bool) -> str:
+    """Run a command, or each finished statement of the text. Return what is left unfinished."""
+    word, _, name = text.strip().rstrip(";").partition(" ")
+    if word == "\\d" and name:
+        write_description(engine, name, sys.stdout)
+    elif word in ("\\d", "\\dt"):
+        write_table(filled_tables(engine, name.strip() or None), sys.stdout)
+    elif word.startswith("\\") or word.lower() == "help":
+        print(_HELP)
+    else:
+        for statement in sqlparse.split(text):
+            bare = sqlparse.format(statement, strip_comments=True).strip()
+            if bare and not bare.endswith(";"):
+                return f"{statement}\n"
+            if bare.strip(";"):
+                _write(result_of(engine, statement), write, is_typed=is_typed)
+    return ""
+
+
+def _write(result: Result, write: Writer, *, is_typed: bool) -> None:
+    if not is_typed:
+        write(result, sys.stdout)
+        return
+    write(Result(result.columns, result.rows[:_MOST_ROWS]), sys.stdout)
+    cut = f"the first {_MOST_ROWS:,} of " * (len(result.rows) > _MOST_ROWS)
+    print(f"({cut}{counted(len(result.rows), 'row')})")
