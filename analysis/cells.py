@@ -59,8 +59,6 @@ class Ratings:
     """The design factors of each question as bits, by data set and by whether people rated it."""
     only_asked: bool = False
     """Whether to leave out the paper's analyses of questions that a rater was never asked."""
-    unpooled: Collection[str] = ()
-    """The raters that results over all models leave out: those of a model's earlier waves."""
 
     def factors_at(self, key: Row) -> "Factors":
         """Return the design factors of the cell that has this key."""

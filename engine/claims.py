@@ -83,6 +83,8 @@ class ClaimList:
     """Each rater's measure, as in `marts.rater_measures`. Nothing is said on its other one."""
     wording: str | None = None
     """The main wording. Nothing is said on any other."""
+    ended: Mapping[str, str] = field(default_factory=dict)
+    """Each wave that has ended, with its model's latest. A family of tests has a model once."""
     _rows: list[Row] = field(default_factory=list)
 
     def judged(self, table: pd.DataFrame, claim_of: Callable[[Row], Claim | None]) -> pd.DataFrame:

@@ -30,7 +30,7 @@ from ingest.languages.language import ENGLISH
 from ingest.sources.answers import add_answers
 from ingest.sources.readers import read_source
 from lake.database import Lake
-from lake.errors import PrivateError, UserError
+from lake.errors import UserError
 from lake.records.builds import Built, read_builds, store_builds
 from lake.records.materials import Dataset, Entry, Item, Outcome
 from lake.records.reviews import read_decisions
@@ -107,10 +107,8 @@ def _read(
         try:
             dataset = add_rating_file(file, dataset, questions, scales, columns, factors, reading)
         except UserError as error:
-            # A cell may hold a participant's id, and so may the name of one file among many.
-            unquoted = re.sub(r"""(?s)(?<!\w)['"].*['"]""", "…", str(error))
-            unread = f"{place}: {section.ratings} cannot be read. `genlake plan` says why"
-            raise PrivateError(str(error), unread if reading.files else unquoted) from None
+            error.stored = re.sub(r"""(?s)(?<!\w)['"].*['"]""", "…", str(error))  # the quoted cells
+            raise
     assert dataset
     if not (section.path or section.source):
         dataset = with_foreign_rejected(dataset, section.language)

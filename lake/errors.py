@@ -7,16 +7,8 @@ from contextlib import contextmanager
 class UserError(Exception):
     """Something that the user can put right. Its message names the place and the cause."""
 
-
-class PrivateError(UserError):
-    """A mistake in people's files. It may quote an id, so the lake keeps `stored` instead."""
-
-    def __init__(self, message: str, stored: str) -> None:
-        super().__init__(message, stored)
-        self.stored = stored
-
-    def __str__(self) -> str:
-        return str(self.args[0])
+    stored: str | None = None
+    """What the lake keeps in place of a message that may quote a participant's id."""
 
 
 class UnfinishedError(UserError):
@@ -32,7 +24,7 @@ class UnfinishedError(UserError):
 
 def storable_message(error: Exception) -> str:
     """Return an error's message as the lake may keep it."""
-    said = error.stored if isinstance(error, PrivateError) else str(error) or type(error).__name__
+    said = getattr(error, "stored", None) or str(error) or type(error).__name__
     return said.replace("\0", "").encode(errors="replace").decode()
 
 

@@ -19,6 +19,11 @@ from reporting.settings import StoredSettings
 
 _Schema = TypeVar("_Schema", bound=BaseModel)
 _IN_EVERY_WORDING = ("wordings", "ratings", "asked_questions")
+# Rows come as they were written, or the page would change whenever Postgres chose another plan.
+_IN_STORED_ORDER = """
+    set local enable_indexscan = off; set local synchronize_seqscans = off;
+    set local max_parallel_workers_per_gather = 0
+"""
 _PUBLICATION = """
     select published_at, run_id, settings, versions
     from core.publications join core.runs on runs.id = run_id
@@ -176,6 +181,7 @@ def open_results(engine: Engine, study: str) -> Iterator[Results]:
     with engine.connect() as connection:
         db = driver(connection)
         db.read_only, db.isolation_level = True, psycopg.IsolationLevel.REPEATABLE_READ
+        db.execute(_IN_STORED_ORDER)
         found = (
             db.cursor(row_factory=psycopg.rows.dict_row).execute(_PUBLICATION, [study]).fetchone()
         )

@@ -42,6 +42,8 @@ class Finding:
     """Each model's measure in the study. The default is its written ratings."""
     reworded: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """The models' rows in each of the study's other wordings."""
+    ended: Mapping[str, str] = field(default_factory=dict)
+    """Each wave of a model that has ended, with that model's latest."""
     most: float = np.inf
     """The largest effect that the scale allows, which a t interval over a few units can pass."""
 
@@ -102,7 +104,7 @@ def replications(finding: Finding, *, with_points: bool = True) -> tuple[list[Ro
     ]
     for row, _ in models:
         row["reworded"] = [other for other in others if all(other[k] == row[k] for k in _KEYS)]
-    add_verdicts(human, [row for row, _ in models], finding.given_effect)
+    add_verdicts(human, [row for row, _ in models], finding.given_effect, finding.ended)
     every = [(human, people), *models]
     points = [
         statistic.points(rows).assign(**{name: row[name] for name in _KEYS})

@@ -4,13 +4,13 @@ A model is expected to show people's effect, and half of that is the smallest th
 people show no clear effect, there is nothing for a model to replicate.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import nan
 
 import pandas as pd
 
 from analysis.cells import Row
-from analysis.significance.adjustment import benjamini_hochberg
+from analysis.significance.adjustment import benjamini_hochberg, with_each_model_once
 from analysis.significance.rule import Effect, decide
 from analysis.significance.wordings import presences, reversals
 
@@ -19,10 +19,16 @@ _DIGITS = 10
 _FAMILY = ["is_fresh", "is_main"]
 
 
-def add_verdicts(human: Row, models: Sequence[Row], given_effect: float | None) -> None:
+def add_verdicts(
+    human: Row,
+    models: Sequence[Row],
+    given_effect: float | None,
+    ended: Mapping[str, str] | None = None,
+) -> None:
     """Give each row its `effect` for the rule, its `verdict`, and people's estimate.
 
-    `given_effect` stands in if people's ratings give none. P-values are adjusted over the models.
+    `given_effect` stands in if people's ratings give none. P-values are adjusted over the models,
+    among which the waves in `ended` count as their model's latest.
     """
     if human["status"] == "ok" or given_effect is None:
         human["p_adjusted"] = human.get("p_value", nan)
@@ -34,13 +40,17 @@ def add_verdicts(human: Row, models: Sequence[Row], given_effect: float | None) 
     else:
         human |= {"estimate": (clear := given_effect), "status": "ok"}
     if models:
-        adjusted = benjamini_hochberg(pd.DataFrame(models), _FAMILY, "p_value")
+        adjusted = with_each_model_once(pd.DataFrame(models), ended or {}, _adjusted)["p_adjusted"]
         for place, row in enumerate(models):
             row["p_adjusted"] = adjusted.get(place, nan)
             row["effect"] = beside_people(row, clear)
             row["verdict"] = verdict(row["effect"])
     for row in [human, *models]:
         row["human_estimate"] = human.get("estimate")
+
+
+def _adjusted(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(p_adjusted=benjamini_hochberg(rows, _FAMILY, "p_value"))
 
 
 def beside_people(row: Row, people: float | None) -> Effect:

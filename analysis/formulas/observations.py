@@ -57,6 +57,8 @@ class Observations:
     """The function that says what is wrong with a rater's rows, which it gets by question."""
     items: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Every item, even one with no row in `judgments`: dataset, sentence, subject and predicate."""
+    unpooled: Collection[str] = ()
+    """The raters that a formula with `rater` leaves out."""
 
     @cached_property
     def kinds(self) -> dict[tuple[Any, ...], pd.DataFrame]:
@@ -128,7 +130,7 @@ def places(study: Observations, formula: Parsed) -> Iterator[tuple[RaterKey, lis
         return
     pools: dict[RaterKey, list[RaterKey]] = {}
     for place in study.judged:
-        if place.rater != HUMAN:
+        if place.rater not in (HUMAN, *study.unpooled):
             pools.setdefault(place._replace(rater=ALL_MODELS), []).append(place)
     for place, models in pools.items():
         yield place, models

@@ -3,6 +3,7 @@
 P-values are adjusted within a family of like tests, by Benjamini and Hochberg's method or Holm's.
 """
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,16 @@ _CHECKS = {
 }
 
 
-def adjust(table: pd.DataFrame, analysis: list[str], members: str) -> pd.DataFrame:
+def adjust(
+    table: pd.DataFrame, analysis: list[str], members: str, ended: Mapping[str, str] | None = None
+) -> pd.DataFrame:
     """Adjust p-values among the models whose rows differ only in the rater.
 
     A family also shares the columns `analysis`, and `members` describes it. People's rows, and
-    those over several raters, stand alone.
+    those over several raters, stand alone. `ended` is as for `with_each_model_once`.
     """
+    if ended:
+        return with_each_model_once(table, ended, lambda rows: adjust(rows, analysis, members))
     stated = f"{members}, for this data set, measure, wording, generic type and condition"
     raters = table.reindex(columns=["rater"], fill_value="")["rater"]
     apart = stands_alone(raters)
@@ -35,6 +40,25 @@ def adjust(table: pd.DataFrame, analysis: list[str], members: str) -> pd.DataFra
     table["family"] = table["family"].mask((apart != "") & table["family"].notna(), _ALONE)
     checks = {new: benjamini_hochberg(table, shared, p) for p, new in _CHECKS.items() if p in table}
     return table.assign(**checks).drop(columns="apart")
+
+
+def with_each_model_once(
+    table: pd.DataFrame, ended: Mapping[str, str], adjusted: Callable[[pd.DataFrame], pd.DataFrame]
+) -> pd.DataFrame:
+    """Adjust a table so that a model counts once in a family, however many waves it has had.
+
+    `ended` gives each earlier wave its model's latest, in whose place it is adjusted. So a new wave
+    with the same answers changes no one's p-value.
+    """
+    if not ended or "rater" not in table:
+        return adjusted(table)
+    raters = table["rater"]
+    is_latest = ~raters.isin(list(ended))
+    parts = [adjusted(table[is_latest])] if is_latest.any() else []
+    for wave in ended.keys() & set(raters):
+        found = adjusted(table[(raters == wave) | (is_latest & (raters != ended[wave]))])
+        parts.append(found[found["rater"] == wave])
+    return pd.concat(parts).loc[table.index]
 
 
 def adjust_within(table: pd.DataFrame, shared: list[str], members: str) -> pd.DataFrame:

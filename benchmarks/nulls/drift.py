@@ -44,6 +44,7 @@ def _claims(model: _Model, old: Array, new: Array, random: Generator, sharing: i
     answers = {"before": before, "after": after, "again": np.where(is_repeated, again, np.nan)}
     pairs = pd.DataFrame(answers).assign(
         prompt_id=prompts,
+        is_answered=True,
         is_repeated=is_repeated,
         condition=[f"c={n % _CONDITIONS}" for n in prompts],
         dataset="d",

@@ -177,9 +177,11 @@ class StudyFile(FileSection):
         later = self.models[[each.name for each in self.models].index(model.name) + 1 :]
         return next((each for each in later if each.is_wave_of(model)), None)
 
-    def ended_waves(self) -> list[str]:
-        """Name the raters that a later wave has followed."""
-        return [model.name for model in self.models if self.next_wave(model)]
+    def ended_waves(self) -> dict[str, str]:
+        """Name the raters that a later wave has followed, each with its model's latest wave."""
+        latest = {model.series: model.name for model in self.models if model.wave}
+        ended = (m for m in self.models if m.wave and m.name != latest[m.series])
+        return {model.name: latest[model.series] for model in ended}
 
     def experiments_for(self, model: ModelSection) -> list[str]:
         """Name the experiments that a model is to take part in."""

@@ -47,7 +47,10 @@ def account_of(connection: Connection, study: Study, section: ModelSection) -> A
     others = [m for m in study.file.models if m.name != section.name and not m.is_wave_of(section)]
     theirs = [_settings(each) for each in others if each.is_hosted and _settings(each) != own]
     history, own_id = names_and_raters(connection, study.name), rater_of(section).id
-    names = {name for name, rater_id in history if rater_id == own_id}
+    # The same model may have had another name, and then each of its waves had one.
+    rater_in = (section.model_copy(update={"wave": name.partition("@")[2]}) for name, _ in history)
+    same = {own_id, *(rater_of(each).id for each in rater_in if section.wave)}
+    names = {name for name, rater_id in history if rater_id in same}
     names |= {name for name, _ in history if name.partition("@")[0] == section.series}
     names -= {m.name for m in others}
     ids = {own_id, *(rater_id for name, rater_id in history if name in {section.name, *names})}

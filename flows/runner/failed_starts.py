@@ -14,6 +14,7 @@ from flows.runner.unfinished_files import StillWritingError
 from lake.database import Lake
 from lake.errors import UserError, keeping_interrupts, storable_message
 from lake.records.failed_starts import record_failed_start
+from lake.server.postgres import data_folder
 
 
 @contextmanager
@@ -27,6 +28,8 @@ def recording_failure(lake: Lake, path: Path, name: object = None) -> Iterator[N
         with keeping_interrupts():
             yield
     except Exception as error:
+        if not (lake.url or data_folder(lake.home).exists()):
+            raise  # there are no results to pass for current, and a typo should install nothing
         status = "skipped" if isinstance(error, StillWritingError) else "failed"
         outcome = {"status": status, "error": storable_message(error), "started_at": began}
         with suppress(UserError, SQLAlchemyError, OSError):  # the lake may be what failed

@@ -5,6 +5,7 @@ run stores it so, and a pack passes it on. All but a model's last wave have ende
 """
 
 import logging
+import re
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -20,6 +21,7 @@ log = logging.getLogger("genlake")
 
 MOST_WAVES = 100
 """The most waves of one model that a study holds."""
+_SAME_MODEL = ["id", "base_url", "reasoning", "extra"]
 
 
 def now(timezone: str) -> datetime:
@@ -40,10 +42,8 @@ def with_waves(lake: Lake, study: Study, timezone: str = "UTC") -> Study:
         if not model.wave:
             models.append(model)
         elif not study.file.next_wave(model):
-            in_file, in_lake = (
-                [m for m in some if m.is_wave_of(model)] for some in (listed, asked)
-            )
-            models += _waves_of(in_file, in_lake, now(timezone))
+            in_file = [each for each in listed if each.is_wave_of(model)]
+            models += _waves_of(in_file, _asked_of(model, asked, listed), now(timezone))
             present[model.series.casefold()] = models[-1].name
     try:
         check_distinct("models", (model.name for model in models))
@@ -51,6 +51,23 @@ def with_waves(lake: Lake, study: Study, timezone: str = "UTC") -> Study:
         raise UserError(f"{study.name}: {error}") from None
     hypotheses = [_about_present_waves(each, present) for each in study.file.hypotheses]
     return study.with_keys(models=models, hypotheses=hypotheses)
+
+
+def _asked_of(
+    model: ModelSection, asked: list[ModelSection], listed: list[ModelSection]
+) -> list[ModelSection]:
+    """Return a model's waves among those `asked`, with any from before it was renamed."""
+    names, found = {each.series for each in listed}, dict[str, ModelSection]()
+    for each in asked:
+        is_the_same = all(getattr(each, key) == getattr(model, key) for key in _SAME_MODEL)
+        if each.is_wave_of(model) or (is_the_same and each.series not in names):
+            found.pop(label := str(each.wave), None)
+            found[label] = each.model_copy(update={"name": f"{model.series}@{label}"})
+    return list(found.values())
+
+
+def _digitless(label: str) -> str:
+    return re.sub("[0-9]", "_", label)
 
 
 def _waves_of(
@@ -61,7 +78,7 @@ def _waves_of(
     labels, pattern = [str(each.wave) for each in asked], CALENDAR_WAVES.get(str(model.wave))
     label = time.strftime(pattern) if pattern else str(model.wave)
     if label in labels[:-1]:
-        if not pattern:
+        if not (pattern and labels[-1] > label and _digitless(labels[-1]) == _digitless(label)):
             raise UserError(
                 f"model {model.series}: its wave {label} has ended, so today's answers cannot be "
                 f"part of it. Set `wave` to {labels[-1]}, the latest, or to a new label"
@@ -74,6 +91,8 @@ def _waves_of(
         for each in [*unasked, *asked]
         if each.wave != label
     ]
+    if pattern and all(_digitless(str(each.wave)) == _digitless(label) for each in ended):
+        ended.sort(key=lambda each: str(each.wave))  # one that is brought back may lie between two
     if len(ended) >= MOST_WAVES:
         notice = "%s: a study holds its last %d waves. Earlier ones stay in report.history and core"
         log.warning(notice, model.series, MOST_WAVES)

@@ -18,7 +18,7 @@ from flows.runtime.logs import start_logging
 from flows.runtime.messages import plain_message
 from flows.runtime.workers import Workers
 from lake.database import Lake
-from lake.errors import PrivateError, UserError
+from lake.errors import UserError
 from lake.locks import is_running
 
 _ENTRYPOINT = "genlake._deployment.run"
@@ -49,7 +49,7 @@ def run(
         except Exception as error:
             if (message := plain_message(error)) is None:
                 raise
-            message = error.stored if isinstance(error, PrivateError) else message
+            message = getattr(error, "stored", None) or message
             log.error("Error: %s", message)
             return Failed(message=message)
         log.info("%s is up to date", study)

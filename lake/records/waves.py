@@ -19,10 +19,13 @@ _ASKED = """
     join answering using (rater_id)
     where study = %s and model ->> 'wave' is not null
     group by rater
-    order by min(array[runs.id, place])
+    order by max(array[runs.id, place])
 """
 
 
 def asked_waves(engine: Engine, study: str) -> list[dict[str, Any]]:
-    """Return the keys of `[[models]]` of each wave that got any answer, the earliest first."""
+    """Return the keys of `[[models]]` of each wave that got any answer, the earliest first.
+
+    The order is that of the last run that had them.
+    """
     return [keys for (keys,) in query(engine, _ASKED, [study], bulk=True).rows]

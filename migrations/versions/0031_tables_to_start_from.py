@@ -12,7 +12,7 @@ revision = "0031"
 down_revision = "0030"
 
 _TIME = sa.DateTime(timezone=True)
-_RUN_COLUMNS = [
+_RUN_COLUMNS: list[Any] = [
     ("items", sa.Integer, "The items that it used."),
     ("human_answers", sa.Integer, "People's answers in its data sets."),
     ("results_at", _TIME, "When it published results, if it did."),
@@ -140,6 +140,15 @@ _TRIALS = """
     ), attributes as (
         select study, dataset, sentence, jsonb_object_agg(attribute, value) as attributes
         from typed group by study, dataset, sentence
+    ), human_means as (
+        select distinct on (study, dataset, sentence, question, whole.condition)
+            study, dataset, sentence, question, whole.condition, written_rating as human_mean
+        from marts.judgments as people
+        join (select distinct study, dataset, condition, conditions from marts.judgments) as whole
+            using (study, dataset)
+        where rater = 'human' and written_rating is not null
+            and whole.conditions @> people.conditions
+        order by study, dataset, sentence, question, whole.condition, length(people.condition) desc
     )
     select
         study, dataset, sentence, null::text as shown, rater, rater = 'human' as is_human,
@@ -152,11 +161,12 @@ _TRIALS = """
         coalesce(measure, 'written') as measure,
         coalesce(answers.rating, written_rating) as written_rating, expected_rating, reply,
         case measure when 'expected' then expected_reason else written_reason end as reason,
-        scale_low, scale_high, item_number, items.generic_type, items.label, null::text as wave,
-        served_model, prompt_id
+        human_mean, scale_low, scale_high, item_number, items.generic_type, items.label,
+        null::text as wave, served_model, prompt_id
     from marts.judgments
     join marts.items using (study, dataset, sentence)
     left join attributes using (study, dataset, sentence)
+    left join human_means using (study, dataset, sentence, question, condition)
     left join marts.rater_measures using (study, rater)
     left join (select 'human' as rater, * from marts.participant_ratings) as answers
         using (study, dataset, sentence, rater, question, condition)

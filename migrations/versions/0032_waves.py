@@ -28,3 +28,17 @@ def upgrade() -> None:
         comment on column report.claims.is_planned is
             'True for hypotheses, findings and drift. The rest explores.'
     """)
+    op.create_table(
+        "wave_comparisons",
+        sa.Column("study", sa.Text, sa.ForeignKey("core.studies.name"), comment="The study."),
+        sa.Column("rater", sa.Text, comment="A wave."),
+        sa.Column(
+            "earlier_rater",
+            sa.Text,
+            nullable=False,
+            comment="The last wave before it that was not cut short.",
+        ),
+        sa.PrimaryKeyConstraint("study", "rater"),
+        schema="core",
+        comment="One row per wave of a study, but for each model's first.",
+    )

@@ -19,7 +19,7 @@ _TRIALS = """
     select * from report.trials where study = %(study)s
     order by dataset, question, not is_human, rater, participant, item_number, condition, sample
 """
-_NUMBERS = ["rating", "written_rating", "expected_rating"]
+_NUMBERS = ["rating", "written_rating", "expected_rating", "human_mean"]
 
 
 def tidy_trials(results: Results) -> pd.DataFrame:
@@ -30,7 +30,7 @@ def tidy_trials(results: Results) -> pd.DataFrame:
     rows = results.read(_TRIALS).astype(dict.fromkeys(_NUMBERS, float) | {"participant": "Int64"})
     levels, cells = (pd.DataFrame(list(rows.pop(name))) for name in ("conditions", "attributes"))
     rows["prompt_id"] = rows["prompt_id"].map(str, na_action="ignore")
-    rows["participant"] = _across_datasets(rows, "participant")
+    rows["participant"] = _across_datasets(rows, rows["participant"])
     added: dict[str, pd.Series] = {}
     for name, pairs in results.settings.factors.items():
         if name in levels:
@@ -40,14 +40,20 @@ def tidy_trials(results: Results) -> pd.DataFrame:
             added[_free_name(name, "factor", {*rows, *added})] = column
     for name in sorted(map(str, cells)):
         added[_free_name(name, "item", {*rows, *added})] = cells[name]
-    added.setdefault("item", _across_datasets(rows, "item_number"))  # a user's own comes first
+    added["item"] = _across_datasets(rows, _item_labels(rows["item_number"], added.get("item")))
     first = list(rows).index("rating")
     return pd.concat([rows.iloc[:, :first], pd.DataFrame(added), rows.iloc[:, first:]], axis=1)
 
 
-def _across_datasets(rows: pd.DataFrame, column: str) -> "pd.Series[str]":
-    """Return a column of numbers, after their data set's name if several data sets have any."""
-    numbers = rows[column]
+def _item_labels(numbers: pd.Series, own: "pd.Series | None") -> pd.Series:
+    """Return the user's own column `item`, with such as #3 where it is empty, or else `numbers`."""
+    if own is None or own.notna().all():
+        return numbers if own is None else own
+    return own.convert_dtypes().astype(str).where(own.notna(), "#" + numbers.astype(str))
+
+
+def _across_datasets(rows: pd.DataFrame, numbers: pd.Series) -> pd.Series:
+    """Return a column of labels, after their data set's name if several data sets have any."""
     if rows["dataset"][numbers.notna()].nunique() < 2:
         return numbers
     return (rows["dataset"] + ":" + numbers.astype(str)).where(numbers.notna())

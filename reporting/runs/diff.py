@@ -1,5 +1,6 @@
 """What changed between two publications of a study, from `report.history` and its runs."""
 
+import json
 import math
 from collections.abc import Iterator
 from typing import Any, TextIO
@@ -70,10 +71,20 @@ def _inputs(old: Row, new: Row) -> Iterator[str]:
         if old[column] not in (None, new[column]):
             yield f"{name}: {old[column]:,} before, {new[column]:,} now"
     for column, name in {"settings": "Keys of the study", "versions": "Versions"}.items():
-        before, after = old[column], new[column]
+        before, after = (_without_waves(run[column]) for run in (old, new))
         keys = (key for key in {*before, *after} if (before.get(key) or 0) != (after.get(key) or 0))
         if changed := sorted(keys):
             yield f"{name} that changed: {', '.join(changed)}"
+
+
+def _without_waves(keys: Row) -> Row:
+    """Return stored settings as the file has them: each model once, and by its own name."""
+    text, models = json.dumps(keys.get("hypotheses", [])), {}
+    for model in keys.get("models", []):
+        name = model["name"].partition("@")[0] if model.get("wave") else model["name"]
+        text = text.replace(json.dumps(model["name"]), json.dumps(name))
+        models[name] = model | {"name": name, "wave": bool(model.get("wave"))}
+    return keys | {"models": models, "hypotheses": json.loads(text)}
 
 
 def _write_results(old: Said, new: Said, out: TextIO) -> None:

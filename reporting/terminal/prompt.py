@@ -1,11 +1,13 @@
 """Run SQL and print its result: one statement, or many at an interactive prompt."""
 
+import io
+import re
 import sys
 from collections.abc import Callable
+from itertools import pairwise
 from typing import TextIO
 
 import psycopg
-import sqlparse
 from sqlalchemy import Engine
 
 from lake.contents import STARTING_TABLES, described, filled_tables
@@ -22,12 +24,23 @@ _HELP = f"""End a statement with a semicolon. Start from {", ".join(STARTING_TAB
   \\q           leaves, as Ctrl-D does"""
 _MOST_ROWS = 1000
 """The most rows of a table that the prompt prints."""
+_COMMENT = r"--[^\n]*|/\*.*?(?:\*/|\Z)"
+_PARTS = re.compile(
+    rf"""{_COMMENT} | (?<!\w)[eE]'(?:[^'\\]|\\.|'')*'? | '[^']*'? | "[^"]*"?
+    | (?<![\w$])(\$\w*\$).*?(?:\1|\Z) | ;""",
+    re.DOTALL | re.VERBOSE,
+)
+"""The semicolon, and all in which one ends nothing: a comment, a quoted text or a quoted name."""
 
 
 def result_of(engine: Engine, statement: str) -> Result:
     """Run one statement that a user wrote, and raise UserError if it fails."""
+    if re.match(r"(?i)set\b", _bare(statement)):
+        raise UserError("each statement has a session of its own, so SET would have no effect")
     try:
         return query(engine, statement)
+    except UnicodeEncodeError:
+        raise UserError("the statement is not in the encoding UTF-8") from None
     except psycopg.Error as error:
         is_closed = "permission denied for schema" in str(error)
         hint = "\n`genlake db grant SCHEMA` opens a schema of your own to it" * is_closed
@@ -49,6 +62,8 @@ def run_prompt(engine: Engine, write: Writer) -> None:
         import readline  # noqa: F401  (gives `input` its history and line editing)
 
         print(_HELP)
+    elif isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape")
     pending = ""
     while True:
         try:
@@ -60,7 +75,7 @@ def run_prompt(engine: Engine, write: Writer) -> None:
                 pending = _carry_out(engine, text, write, is_typed=is_typed)
         except EOFError:
             print(end="\n" * is_typed)
-            if not is_typed and pending:
+            if not is_typed and _bare(pending):
                 write(result_of(engine, pending), sys.stdout)
             return
         except (UserError, KeyboardInterrupt) as error:
@@ -80,13 +95,21 @@ def _carry_out(engine: Engine, text: str, write: Writer, *, is_typed: bool) -> s
     elif word.startswith("\\") or word.lower() == "help":
         print(_HELP)
     else:
-        for statement in sqlparse.split(text):
-            bare = sqlparse.format(statement, strip_comments=True).strip()
-            if bare and not bare.endswith(";"):
-                return f"{statement}\n"
-            if bare.strip(";"):
-                _write(result_of(engine, statement), write, is_typed=is_typed)
+        *statements, rest = split_statements(text)
+        for statement in filter(_bare, statements):
+            _write(result_of(engine, statement), write, is_typed=is_typed)
+        return rest if _bare(rest) or rest.count("/*") > rest.count("*/") else ""
     return ""
+
+
+def split_statements(text: str) -> list[str]:
+    """Cut SQL at the semicolons that end statements. The last part is what follows them all."""
+    ends = [part.start() for part in _PARTS.finditer(text) if part[0] == ";"]
+    return [text[start + 1 : end] for start, end in pairwise([-1, *ends, len(text)])]
+
+
+def _bare(statement: str) -> str:
+    return re.sub(_COMMENT, " ", statement, flags=re.DOTALL).strip()
 
 
 def _write(result: Result, write: Writer, *, is_typed: bool) -> None:

@@ -59,7 +59,7 @@ def test_a_bad_row_stores_nothing_and_an_unused_scale_is_queried(lake, engine, t
     (tmp_path / "answers.csv").write_text(good + "a,Owls hoot.,acceptability,8\n")
     with pytest.raises(UserError, match="row 3, column rating"):
         run_study(lake, tmp_path / "own.toml")
-    assert not query(engine, "select from core.items union all select from core.studies").rows
+    assert not query(engine, "select from core.items union all select from core.human_ratings").rows
     (tmp_path / "answers.csv").write_text(good)
     make_plan(lake, tmp_path / "own.toml")
     assert "no prevalence rating is above 0.9, but the scale runs to 100" in caplog.text

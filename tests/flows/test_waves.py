@@ -126,6 +126,10 @@ def test_a_study_through_three_months(lake, engine, other_lake, tmp_path, set_cl
         with pytest.raises(UserError, match="its wave 2027-01 has ended"):
             make_plan(lake, design.write(tmp_path, server, "2027-01"))
 
+        set_clock(2027, 3, 1)
+        renamed = make_plan(lake, design.write(tmp_path, server, "month", name="mini"))
+        assert [each.name for each in renamed.models][:3] == [f"mini@2027-0{n}" for n in (1, 2, 3)]
+        assert f"has cost {(2 * WAVE + 6) * PRICE:.4f} in this study" in "".join(notes(renamed))
         with pytest.raises(UnfinishedError, match="max_total_cost"):
             sent_by(3, max_total_cost=2 * WAVE * PRICE)
         server.has_changed = True
@@ -149,6 +153,38 @@ def test_a_study_through_three_months(lake, engine, other_lake, tmp_path, set_cl
     assert query(engine, "select from report.history where study = 'geese'").rows == history
     delete(lake, "geese", purge=preview_purge(engine, "geese"))
     assert (counts(engine), query(engine, "select from report.history").rows) == ({}, [])
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("prefect_api")
+def test_a_wave_that_is_brought_back_stays_first_and_one_cut_short_is_passed_over(
+    lake, engine, tmp_path, set_clock
+):
+    def run(month, name="ducks", earlier=(), **keys):
+        set_clock(2027, month, 1)
+        model = HOSTED | {"base_url": server.url}
+        models = [model | {"name": f"gpt@{label}", "wave": label} for label in earlier]
+        models.append(model | {"wave": "month"} | keys)
+        run_study(lake, write_study(tmp_path, name=name, items=numbered(9), top=TOP, models=models))
+
+    answer = "1"
+    with scripted_server(lambda _: reply(answer)) as server:
+        run(1, name="old")
+        with pytest.raises(UnfinishedError):
+            run(2, max_requests=2)
+        answer = "2"
+        run(3, earlier=["2027-01"])
+        again = make_plan(lake, write_study(tmp_path, top=TOP, models=[HOSTED | {"wave": "month"}]))
+    assert [(each.name, bool(each.missing)) for each in again.models] == [
+        ("gpt@2027-01", False),
+        ("gpt@2027-02", False),
+        ("gpt@2027-03", True),
+    ]
+    said = "select rater, verdict, sentence ~ 'since gpt@2027-01' from report.claims"
+    assert set(query(engine, f"{said} where kind = 'drift'").rows) == {
+        ("gpt@2027-02", "inconclusive", True),
+        ("gpt@2027-03", "supported", True),
+    }
 
 
 @pytest.mark.long

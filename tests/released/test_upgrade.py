@@ -1,6 +1,7 @@
 """What a release stored opens, and its study computes and pays for nothing again."""
 
 import tomllib
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,6 +28,7 @@ MATERIALS = ["items", "questions", "raters", "datasets", "prompts", "probes", "p
 # more checks, a custom question goes by the study's wording, each term's tests are a family,
 # `sign_holds` needs evidence, and the ordered logit is fitted to more digits.
 REDONE = ["report.held_out_fits", "report.noise_ceilings", "marts.raters", *FILLED_BY_MIGRATION]
+REDONE += ["marts.trials"]  # a rater's measure follows its health, so they are compared apart
 CORRECTED = [
     *("ci_low", "ci_high", "health", "problems", "problem_codes", "n_low_mass", "other_models"),
     *("wording", "asked_wording", "p_adjusted", "family", "sign_holds"),
@@ -163,7 +165,10 @@ def test_the_released_study_runs_again_from_what_is_stored(
     monkeypatch.setattr("inference.local.model.load_model", None)
     monkeypatch.setattr("ingest.builder.build.build_items", None)
     monkeypatch.delenv("RELEASED_KEY", raising=False)  # without it, no request can be sent
+    answers = "select dataset, sentence, rater, question, participant, reply from report.trials"
+    migrated = Counter(query(restored, answers).rows)
     run_study(module_lake, kept)
+    assert Counter(query(restored, answers).rows) == migrated != Counter()
     assert query(restored, "select run_id from core.publications").rows == [(2,)]
     assert counts() == stored
     after = without_group_tests(published(restored, "released"))

@@ -143,6 +143,8 @@ def test_only_a_figure_whose_rows_have_changed_is_drawn_again(published_in, repo
     drawn, files = [], Drawing.files
     monkeypatch.setattr(Drawing, "files", lambda self: drawn.append(self.caption) or files(self))
     before = (report / "index.html").read_bytes()
+    with published_in.begin() as connection:
+        connection.exec_driver_sql("analyze")  # which changes the plans, and must not the order
     assert (write_report(published_in, "ducks", report, report_sections()).read_bytes(), drawn) == (
         before,
         [],

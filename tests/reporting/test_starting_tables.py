@@ -119,7 +119,7 @@ def test_the_manuals_queries_of_models_against_people(published_in, truth):
     pairs["gap"] = (pairs.rating - pairs.people).abs()
     pairs["gap"] /= pairs.question.map({"acceptability": 6, "prevalence": 100})
     for rater, rows in pairs.groupby("rater"):
-        found = gaps[gaps.rater == rater].sort_values("place")
+        found = gaps[gaps.rater == rater].sort_values("gap", ascending=False)
         assert list(found.gap) == pytest.approx(list(rows.gap.nlargest(20)))
     assert list(gaps.gap) == pytest.approx(list(gaps.drop(columns="gap").merge(pairs).gap))
 
@@ -208,7 +208,7 @@ def test_diff_says_what_changed(module_lake, published_in):
     said = genlake(module_lake, "studies", "diff", "ducks").stdout
     assert said.startswith("ducks: run 3 (")
     assert "against run 1 (" in said
-    assert "New raters: gpt@after" in said
+    assert ("New raters: gpt@after" in said, "Keys of the study" in said) == (True, False)
     assert "[supported] For gpt@after (context=exception), mean acceptability has risen" in said
     refused = genlake(module_lake, "studies", "diff", "ducks", "--since", 2)
     assert (refused.returncode, refused.stderr.endswith("these runs: 1\n")) == (2, True)

@@ -63,12 +63,12 @@ def analyse(
     table with no rows is left out, and so is a column in which no row has a value.
     """
     units = list(cells(study))
-    pooled = [cell for cell in units if cell.key["rater"] not in study.unpooled]
+    pooled = [cell for cell in units if cell.key["rater"] not in claims.ended]
     rows: dict[str, list[Row]] = defaultdict(list)
     rows["correlations"] += with_uncertainty(study, correlations)
     rows["correlations"] += inter_model(pooled, model_agreement)
     rows["agreement_differences"] += between_models(pooled, claims.measures)
-    _add_regressions(rows, units, REGRESSIONS, study.unpooled)
+    _add_regressions(rows, units, REGRESSIONS, claims.ended)
     for cell in units:
         found: dict[str, Iterable[Row]] = {
             "regression_terms": ordinal_terms(cell),
@@ -80,7 +80,7 @@ def analyse(
         }
         for name, some in found.items():
             rows[name] += (cell.key | row for row in some)
-    _add_regressions(rows, surprisal_cells(study), OF_SURPRISAL, study.unpooled)
+    _add_regressions(rows, surprisal_cells(study), OF_SURPRISAL, claims.ended)
     if not (tables := judged_tables(rows, claims, headlines=_headlines(study, rows))):
         return {}
     if "correlations" in tables:
@@ -92,14 +92,11 @@ def analyse(
 
 
 def fit_regressions(
-    units: Iterable[Cell],
-    wanted: Sequence[Regression],
-    claims: ClaimList,
-    unpooled: Collection[str] = (),
+    units: Iterable[Cell], wanted: Sequence[Regression], claims: ClaimList
 ) -> dict[str, pd.DataFrame]:
     """Return the tables of a study's own regressions, with `claims`. They depend on no others."""
     rows: dict[str, list[Row]] = defaultdict(list)
-    _add_regressions(rows, units, wanted, unpooled)
+    _add_regressions(rows, units, wanted, claims.ended)
     return judged_tables(rows, claims, wanted)
 
 
@@ -127,7 +124,7 @@ def judged_tables(
     if not (tables := {name: pd.DataFrame(some) for name, some in rows.items() if some}):
         return {}
     for name in tables.keys() & _FAMILIES:
-        tables[name] = adjustment.adjust(tables[name], *_FAMILIES[name])
+        tables[name] = adjustment.adjust(tables[name], *_FAMILIES[name], claims.ended)
     if "pooled_tests" in tables:  # each is a family of one
         tables["pooled_tests"] = adjustment.adjust(tables["pooled_tests"], [*_ANALYSIS, "term"], "")
     for name in tables.keys() & _SIGNED_RESULTS:

@@ -39,29 +39,34 @@ def with_verdicts(tables: Frames, claims: ClaimList, order: Sequence[str] = ()) 
         rows = rows.assign(term=[each.name for each in rows["hypothesis"]])
         places = {name: place for place, name in enumerate(order)}
         rows = rows.sort_values("term", key=lambda names: names.map(places), kind="stable")
-        claims.judged(_adjusted(rows, _PLACE, ["term"]), _hypothesis)
+        claims.judged(_adjusted(rows, _PLACE, ["term"], claims), _hypothesis)
     if (rows := found.get("effect_tests")) is not None:
-        rows = _adjusted(rows, [*_PLACE, "analysis"], ["analysis", "term"])
+        rows = _adjusted(rows, [*_PLACE, "analysis"], ["analysis", "term"], claims)
         rows = found["effect_tests"] = claims.judged(rows, _term)
         supported = {_key(r, r["term"].split(":")) for r in records(rows) if r["is_supported"]}
     if (rows := found.get("contrasts")) is not None:
         result = ["analysis", "term", "level", "other_level", "within"]
-        rows = _adjusted(rows, [*_FIT, "term", "within"], result)
+        rows = _adjusted(rows, [*_FIT, "term", "within"], result, claims)
         rows["p_over_levels"] = adjustment.holm(rows, [*_FIT, "term", "within_term"])
         found["contrasts"] = claims.judged(rows, partial(_contrast, supported))
     if (rows := found.get("regression_terms")) is not None:
         result = ["analysis", "predictors_from", "term"]
-        rows = adjustment.adjust(rows, result, "every model's test of this term")
+        rows = adjustment.adjust(rows, result, "every model's test of this term", claims.ended)
         rows = with_other_wordings(adjustment.compare_wordings(rows, result, "estimate"), result)
         found["regression_terms"] = claims.judged(rows, partial(_coefficient, supported))
     return found | {"claims": claims.frame()}
 
 
-def _adjusted(rows: pd.DataFrame, family: list[str], result: list[str]) -> pd.DataFrame:
+def _adjusted(
+    rows: pd.DataFrame, family: list[str], result: list[str], claims: ClaimList
+) -> pd.DataFrame:
     """Add `p_adjusted`, and the rows of each `result` in the other wordings."""
+
+    def by_holm(some: pd.DataFrame) -> pd.DataFrame:
+        return some.assign(p_adjusted=adjustment.holm(some, [*family, "apart", "is_usable"]))
+
     rows = rows.assign(apart=adjustment.stands_alone(rows["rater"]))
-    rows["p_adjusted"] = adjustment.holm(rows, [*family, "apart", "is_usable"])
-    return with_other_wordings(rows, result)
+    return with_other_wordings(adjustment.with_each_model_once(rows, claims.ended, by_holm), result)
 
 
 def _key(row: Row, variables: Iterable[str]) -> tuple[object, ...]:

@@ -51,7 +51,9 @@ def finding_results(build: Build, study: Study) -> Frames:
             ]
         )
         models = {name: each.models for name, each in zip(differing, reworded, strict=True)}
-        rows, drawn = replications(replace(finding, measures=claims.measures, reworded=models))
+        rows, drawn = replications(
+            replace(finding, measures=claims.measures, reworded=models, ended=claims.ended)
+        )
         place = {"finding": section.name, "dataset": study.file.datasets_of(section)[0]}
         effects.append(judged_finding(section, place["dataset"], rows, claims))
         question = study.rated_questions()[section.question]

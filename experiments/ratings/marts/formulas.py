@@ -46,11 +46,26 @@ def with_formulas(build: Build, study: Study, frames: Frames) -> Frames:
     health = partial(_health, records(reading.read_health(build).query("generic_type == 'all'")))
     names = dict.fromkeys(name for each in study.formulas() for name in each.parsed.variables)
     columns = pd.concat(_column(attributes, name) for name in names)
-    observations = Observations(ratings, answers, columns, factors, scales, main, health, items)
+    observations = Observations(
+        ratings, answers, columns, factors, scales, main, health, items, _unpooled(study)
+    )
     with heartbeat() as announce:
         tables = fit_formulas(study.formulas(), observations, announce)
     order = [hypothesis.name for hypothesis in study.file.hypotheses]
     return joined(frames, with_verdicts(tables, reading.new_claims(build, study), order))
+
+
+def _unpooled(study: Study) -> list[str]:
+    """Name the ended waves that would only give their model more weight among the raters.
+
+    A wave stays if a hypothesis names it, or if its model is the only one.
+    """
+    file = study.file
+    if len({model.series for model in file.models if model.rates}) == 1:
+        return []
+    levels = (pair for each in file.hypotheses for pair in each.as_hypothesis().comparison.levels)
+    named = {level.casefold() for name, level in levels if name == "rater"}
+    return [wave for wave in file.ended_waves() if wave.casefold() not in named]
 
 
 def _column(cells: pd.DataFrame, name: str) -> pd.DataFrame:

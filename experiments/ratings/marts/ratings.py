@@ -58,7 +58,6 @@ def read_ratings(build: Build, study: Study) -> Ratings:
         conditions=bits,
         factors=factors,
         only_asked=not study.file.every_analysis,
-        unpooled=study.file.ended_waves(),
     )
 
 
@@ -104,7 +103,5 @@ def fit_study_regressions(build: Build, study: Study) -> Frames:
 def _study_regressions(build: Build, study: Study, ratings: Ratings) -> Frames:
     frames = Frames()
     if wanted := study.term_regressions():
-        frames = fit_regressions(
-            cells(ratings), wanted, reading.new_claims(build, study), ratings.unpooled
-        )
+        frames = fit_regressions(cells(ratings), wanted, reading.new_claims(build, study))
     return with_formulas(build, study, frames)

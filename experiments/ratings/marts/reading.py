@@ -81,4 +81,4 @@ def new_claims(build: Build, study: Study) -> ClaimList:
     """Return an empty list of claims, which keeps to each rater's measure and the main wording."""
     chosen = read_mart(build, "rater_measures")
     measures = dict(zip(chosen["rater"], chosen["measure"], strict=True))
-    return ClaimList(measures, study.analysed_wordings()[0])
+    return ClaimList(measures, study.analysed_wordings()[0], study.file.ended_waves())

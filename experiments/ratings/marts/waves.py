@@ -11,12 +11,12 @@ _DECIDE_THE_ANSWER += ["top_logprobs", "walk"]
 
 
 def drift(build: Build, study: Study) -> Frames:
-    """Return the claims on each wave against the one before it, if the study has any."""
-    other_settings = {}
-    for earlier in study.file.models:
-        if later := study.file.next_wave(earlier):
-            keys = (k for k in _DECIDE_THE_ANSWER if getattr(earlier, k) != getattr(later, k))
-            other_settings[later.name] = listed(keys)
-    if not other_settings:
+    """Return the claims on each wave against an earlier one, if the study has any."""
+    if not study.file.ended_waves():
         return {}
-    return {"claims": drift_claims(build.frame("select * from {0}.int_wave_pairs"), other_settings)}
+    pairs, other_settings = build.frame("select * from {0}.int_wave_pairs"), {}
+    for names in pairs[["rater", "earlier_rater"]].drop_duplicates().to_numpy():
+        later, earlier = map(study.file.model, names)
+        keys = (key for key in _DECIDE_THE_ANSWER if getattr(earlier, key) != getattr(later, key))
+        other_settings[later.name] = listed(keys)
+    return {"claims": drift_claims(pairs, other_settings)}

@@ -9,6 +9,8 @@ SMALLEST_CHANGE = 0.02
 """The smallest change that matters, as a share of the question's scale."""
 MOST_REPEATS = 40
 """The most prompts of one data set that a wave asks twice."""
+LEAST_COMPARED = 0.8
+"""The share of an earlier wave's answers that a later one must have too, to stand for it."""
 
 
 def distance(one: float | None, other: float | None, span: float) -> float:

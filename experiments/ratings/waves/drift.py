@@ -23,18 +23,17 @@ from analysis.resampling.bootstrap import Array
 from analysis.significance.adjustment import holm
 from analysis.significance.rule import Effect
 from engine.claims import Claim, ClaimList
-from experiments.ratings.waves.changes import SMALLEST_CHANGE, distance
+from experiments.ratings.waves.changes import LEAST_COMPARED, SMALLEST_CHANGE, distance
 from reporting.wording import counted, spoken
 
 _MOST_ENUMERATED = 14
 """Up to this many changes, every pattern of their signs is counted."""
-_LEAST_RATED = 0.8
-"""The share of prompts that must have a rating in both waves for a mean's change to count."""
+_FEWEST_FOR_AN_INTERVAL = 5
 _WAVE = ["dataset", "rater", "earlier_rater", "measure"]
 
 
 def drift_claims(pairs: pd.DataFrame, other_settings: dict[str, str]) -> pd.DataFrame:
-    """Return rows of `report.claims`, from a row for each trial that two waves have answered.
+    """Return rows of `report.claims`, from a row for each answer of an earlier wave.
 
     `pairs` has the columns of dbt's int_wave_pairs. `other_settings` names, by rater, the keys in
     which a wave differs from the one before, as a change is then no drift.
@@ -56,8 +55,8 @@ def drift_claims(pairs: pd.DataFrame, other_settings: dict[str, str]) -> pd.Data
     return claims.frame()
 
 
-def _single_answers(prompts: pd.DataFrame, key: Row) -> Claim:
-    changed = stayed = returned = 0
+def _single_answers(asked: pd.DataFrame, key: Row) -> Claim:
+    prompts, changed, stayed, returned = asked[asked["is_answered"]], 0, 0, 0
     for row in records(prompts.astype(object).where(prompts.notna(), None)):
         old, new, again, span = row["before"], row["after"], row["again"], row["span"]
         if distance(old, new, span) > SMALLEST_CHANGE:
@@ -66,9 +65,11 @@ def _single_answers(prompts: pd.DataFrame, key: Row) -> Claim:
             stayed += bool(row["is_repeated"] and lead > 1e-9)
             returned += bool(row["is_repeated"] and lead < -1e-9)
     p = stats.binom.sf(stayed - 1, stayed + returned, 0.5)
-    effect = Effect(changed / len(prompts), p_adjusted=p)
+    effect = Effect(changed / max(len(prompts), 1), p_adjusted=p)
     since, said = f"since {key['earlier_rater']}", f"{changed:,} of {len(prompts):,}"
-    if not changed:  # every answer was compared, so there is no doubt about the share
+    if not changed and len(prompts) < LEAST_COMPARED * len(asked):
+        effect = Effect(fault=f"this wave answered {len(prompts):,} of its {len(asked):,} prompts")
+    elif not changed:  # these answers were all compared, so there is no doubt about the share
         effect = Effect(0, 0, 0, smallest=SMALLEST_CHANGE)
     elif not prompts["is_repeated"].any():
         effect = Effect(
@@ -94,9 +95,11 @@ def _means(pairs: pd.DataFrame, key: Row) -> Iterator[tuple[Row, Claim]]:
     for (question, condition), rows in pairs.groupby(["question", "condition"]):
         changes = (rows["after"].astype(float) - rows["before"].astype(float)).dropna()
         effect = mean_change(changes, rows["prompt_id"]) if len(changes) > 1 else Effect()
-        effect = replace(effect, smallest=SMALLEST_CHANGE * float(rows["span"].iloc[0]))
-        if len(changes) < max(_LEAST_RATED * len(rows), 2):
-            fault = f"only {len(changes):,} of {counted(len(rows), 'item')} are rated in both waves"
+        span = float(rows["span"].iloc[0])
+        low, high = np.clip([effect.ci_low, effect.ci_high], -span, span).tolist()
+        effect = replace(effect, ci_low=low, ci_high=high, smallest=SMALLEST_CHANGE * span)
+        if len(changes) < max(LEAST_COMPARED * len(rows), 2):
+            fault = f"{len(changes):,} of {counted(len(rows), 'item')} are rated in both waves"
             effect = replace(effect, fault=fault)
         what, since = f"mean {spoken(str(question))}", f"since {key['earlier_rater']}"
         claim = Claim(
@@ -107,6 +110,7 @@ def _means(pairs: pd.DataFrame, key: Row) -> Iterator[tuple[Row, Claim]]:
             found=f"{what} has {'risen' if effect.estimate > 0 else 'fallen'} {since}",
             title=f"Mean {spoken(str(question))}",
             unit="points",
+            statistics=counted(len(changes), "item") * (not effect.fault),
             is_planned=True,
         )
         yield key | {"condition": condition, "term": question}, claim
@@ -120,11 +124,12 @@ def mean_change(changes: "pd.Series[float]", prompts: "pd.Series[str]") -> Effec
     by_prompt = changes.groupby(prompts.loc[changes.index]).agg(["sum", "size"])
     sums, sizes = by_prompt.to_numpy(float).T
     mean, count = float(changes.mean()), len(sums)
-    if count < 2:
-        return Effect(mean)
+    p = _by_flipping_signs(sums[sums != 0])
+    if count < _FEWEST_FOR_AN_INTERVAL:
+        return Effect(mean, p_adjusted=p)
     error = np.sqrt(((sums - sizes * mean) ** 2).sum() * count / (count - 1)) / len(changes)
     half = float(stats.t.isf(0.025, count - 1) * error)
-    return Effect(mean, mean - half, mean + half, _by_flipping_signs(sums[sums != 0]))
+    return Effect(mean, mean - half, mean + half, p)
 
 
 def _by_flipping_signs(changes: Array) -> float:

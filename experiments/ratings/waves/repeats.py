@@ -11,10 +11,12 @@ from engine.experiment import FollowUp, PlannedStudy
 from engine.job import Job
 from engine.model import PinnedModel, Work
 from engine.stage import Planning, Stage, StagePlan, Trial
-from engine.stages.prompts import PROMPTS, plan_prompts
+from engine.stages.prompts import NOT_IN_THAT_WAVE, PROMPTS, plan_prompts
 from engine.study.responses import put_to_people
-from experiments.ratings.waves.changes import MOST_REPEATS, distance, most_changed
+from experiments.ratings.tables import wave_comparisons
+from experiments.ratings.waves.changes import LEAST_COMPARED, MOST_REPEATS, distance, most_changed
 from lake.records.prompts import Prompt, answered, read_ratings
+from lake.writes import Row
 
 _PURPOSE = "repeat"
 
@@ -41,24 +43,48 @@ REPEATS = RepeatStage()
 
 def plan_repeats(planned: PlannedStudy) -> FollowUp:
     """Plan the repeats of each wave that has its first answers, and say what a wave costs."""
-    file, pending, notes = planned.study.file, [], []
+    file, pending, notes, compared = planned.study.file, [], list[str](), list[Row]()
     stages: dict[str, dict[Stage, StagePlan]] = {}
     waves = [m for m in file.models if m.wave and PROMPTS in planned.stages.get(m.name, {})]
-    for earlier in waves:
-        first_plan = planned.stages[earlier.name][PROMPTS]
-        if not (later := file.next_wave(earlier)):
-            notes.append(_cost_of_a_wave(planned, earlier.name, first_plan))
-        elif later in waves:
-            if planned.stages[later.name][PROMPTS].missing and not file.next_wave(later):
-                pending.append(f"{later.name}: answers that have changed are then asked once more")
-                continue
-            before, after = (_rating_trials(planned, each.name) for each in (earlier, later))
-            with planned.lake.engine.connect() as connection:
-                trials = list(_repeats(connection, before, after))
-                model = planned.models[later.name]
+    plans = {wave.name: planned.stages[wave.name][PROMPTS] for wave in waves}
+    for place, wave in enumerate(waves):
+        earlier = {m.name: plans[m.name] for m in waves[:place] if m.is_wave_of(wave)}
+        if is_latest := not file.next_wave(wave):
+            notes += [_cost_of_a_wave(planned, wave.name, plans[wave.name]), *_gaps(earlier)]
+        if not earlier:
+            continue
+        compared.append({"rater": wave.name, "earlier_rater": (baseline := _last_whole(earlier))})
+        if is_latest and plans[wave.name].missing:
+            pending.append(f"{wave.name}: answers that have changed are then asked once more")
+            continue
+        before, after = (_rating_trials(planned, name) for name in (baseline, wave.name))
+        with planned.lake.engine.connect() as connection:
+            if trials := list(_repeats(connection, before, after)):
+                model = planned.models[wave.name]
                 plan = plan_prompts(connection, planned.study, model, trials, "repeats")
-            stages[later.name] = {REPEATS: plan} if trials else {}
-    return FollowUp(stages=stages, pending=pending, notes=notes)
+                stages[wave.name] = {REPEATS: plan}
+    rows = {wave_comparisons: compared} if compared else {}
+    return FollowUp(stages=stages, rows=rows, pending=pending, notes=notes)
+
+
+def _last_whole(waves: dict[str, StagePlan]) -> str:
+    """Name the last of these waves that was not cut short, which would hide a change."""
+    enough = LEAST_COMPARED * max(plan.work.stored for plan in waves.values())
+    return [name for name, plan in waves.items() if plan.work.stored >= enough][-1]
+
+
+def _gaps(ended: dict[str, StagePlan]) -> Iterator[str]:
+    """Yield a note if waves that have ended lack answers to the study's present prompts."""
+    gaps = {
+        name: [t.skip_reason for t in plan.trials].count(NOT_IN_THAT_WAVE)
+        for name, plan in ended.items()
+    }
+    if lacking := [name for name, count in gaps.items() if count]:
+        yield (
+            f"{len(lacking)} ended wave(s) lack some of the present prompts: {lacking[-1]} lacks "
+            f"{gaps[lacking[-1]]:,}. Answers to prompts that have since been reworded stay stored, "
+            "but are no longer in the results"
+        )
 
 
 def _rating_trials(planned: PlannedStudy, rater: str) -> dict[_Cell, Trial]:

@@ -17,8 +17,8 @@ from reporting.wording import listed, questions_in_order, spoken
 
 _MOST_TICKS = 8
 _HOW = Caveat(
-    "Each wave is tested against the one before it, on the prompts that both answered. "
-    "report.claims has every test, under the kind drift."
+    "Each wave is tested against the last before it that was not cut short, on the prompts that "
+    "both answered. report.claims has every test, under the kind drift."
 )
 
 
@@ -85,7 +85,7 @@ def means_by_wave(view: View, question: str) -> Drawing:
         keys = [Line2D([], [], **series(number)) for number in range(len(conditions))]
         legend(figure, [*map(spoken, conditions)], keys)
     caption = "Mean ratings with 95% intervals over items, of the items that each wave answered."
-    caption += " A star marks a supported change from the wave before." * bool(starred)
+    caption += " A star marks a supported change from an earlier wave." * bool(starred)
     return Drawing(figure, caption + _measures(rows) + cut)
 
 

@@ -1,13 +1,6 @@
 with waves as (
-    select
-        members.rater as earlier_rater,
-        members.next_wave as rater,
-        bool_and(measures.measure = 'expected') as is_expected
-    from {{ source('core', 'study_raters') }} as members
-    inner join {{ ref('rater_measures') }} as measures
-        on measures.rater in (members.rater, members.next_wave)
-    where members.study = {{ this_study() }} and members.next_wave is not null
-    group by members.rater, members.next_wave
+    select * from {{ source('core', 'wave_comparisons') }}
+    where study = {{ this_study() }}
 ),
 
 answers as (
@@ -39,25 +32,24 @@ repeats as (
 )
 
 select  -- noqa: ST06
-    later.dataset,
+    earlier.dataset,
     waves.rater,
     waves.earlier_rater,
-    case when waves.is_expected then 'expected' else 'written' end as measure,
-    later.question,
-    later.condition,
-    later.prompt_id::text,
-    later.scale_high - later.scale_low as span,
-    case when waves.is_expected then earlier.expected_rating else earlier.written_rating end
-        as before,  -- noqa: RF04
-    case when waves.is_expected then later.expected_rating else later.written_rating end
-        as after,  -- noqa: RF04
-    case when waves.is_expected then repeats.expected_rating else repeats.written_rating end
+    earlier.measure,
+    earlier.question,
+    earlier.condition,
+    earlier.prompt_id::text,
+    earlier.scale_high - earlier.scale_low as span,
+    later.prompt_id is not null as is_answered,
+    earlier.rating as before,  -- noqa: RF04
+    later.rating as after,  -- noqa: RF04
+    case later.measure when 'expected' then repeats.expected_rating else repeats.written_rating end
         as again,
     repeats.prompt_id is not null as is_repeated
 from waves
-inner join answers as later on waves.rater = later.rater
-inner join answers as earlier
+inner join answers as earlier on waves.earlier_rater = earlier.rater
+left join answers as later
     on
-        (waves.earlier_rater, later.dataset, later.item_number, later.question, later.condition)
-        = (earlier.rater, earlier.dataset, earlier.item_number, earlier.question, earlier.condition)
+        (waves.rater, earlier.dataset, earlier.item_number, earlier.question, earlier.condition)
+        = (later.rater, later.dataset, later.item_number, later.question, later.condition)
 left join repeats on later.prompt_id = repeats.prompt_id

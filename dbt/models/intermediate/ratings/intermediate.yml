@@ -44,5 +44,5 @@ models:
     config: { materialized: view }
   - name: int_wave_pairs
     description: >-
-      One row per trial that a wave and the one before it have both answered, with the answer to any
-      repeat. Ratings are expected ones if both waves have that measure, and else written ones.
+      One row per answer of the wave that another is compared with, beside that one's answer and its
+      repeat, if it has those.

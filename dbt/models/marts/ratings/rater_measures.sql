@@ -79,14 +79,23 @@ by_question as (
     group by health.rater, health.measure, health.dataset, health.question
 ),
 
+-- All the waves of a model get one measure, or a change of measure would pass for drift.
 by_measure as (
     select
-        rater,
-        measure,
-        count(*) filter (where is_useless or is_doubtful) as n_unusable,
-        count(*) filter (where is_useless) as n_useless
+        by_question.rater,
+        by_question.measure,
+        sum(count(*) filter (where by_question.is_useless or by_question.is_doubtful))
+            over one_model as n_unusable,
+        sum(count(*) filter (where by_question.is_useless)) over one_model as n_useless
     from by_question
-    group by rater, measure
+    left join {{ source('core', 'study_raters') }} as members
+        on by_question.rater = members.rater and members.study = {{ this_study() }}
+    group by by_question.rater, by_question.measure, members.wave
+    window one_model as (
+        partition by
+            by_question.measure,
+            left(by_question.rater, length(by_question.rater) - coalesce(length(members.wave), 0))
+    )
 ),
 
 models as (

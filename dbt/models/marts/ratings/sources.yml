@@ -5,3 +5,5 @@ sources:
   tables:
   - name: study_texts
     description: 'One row per item, question and condition: the question in the main wording.'
+  - name: wave_comparisons
+    description: One row per wave of a study, but for each model's first.

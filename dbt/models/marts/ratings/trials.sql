@@ -30,6 +30,23 @@ single as (
             = (people.dataset, people.sentence, people.question, people.condition)
 ),
 
+-- People may have seen fewer factors than models. Their mean then stands beside each level.
+human_means as (
+    select distinct on (answered.dataset, answered.sentence, answered.question, parts.whole)
+        answered.dataset,
+        answered.sentence,
+        answered.question,
+        parts.whole as condition,
+        answered.written_rating as human_mean
+    from answered
+    inner join {{ ref('int_condition_parts') }} as parts
+        on answered.dataset = parts.dataset and answered.condition = parts.part
+    where answered.rater = 'human'
+    order by
+        answered.dataset asc, answered.sentence asc, answered.question asc, parts.whole asc,
+        length(answered.condition) desc
+),
+
 -- The people of a published data set read its authors' words, which genlake does not have.
 texts as (
     select
@@ -61,6 +78,7 @@ select  -- noqa: ST06
     single.reply,
     case measures.measure when 'expected' then single.expected_reason else single.written_reason end
         as reason,
+    human_means.human_mean,
     single.scale_low,
     single.scale_high,
     items.item_number,
@@ -77,6 +95,10 @@ left join {{ ref('int_attribute_objects') }} as attributes
 left join {{ ref('rater_measures') }} as measures on single.rater = measures.rater
 left join {{ source('core', 'study_raters') }} as members
     on single.study = members.study and single.rater = members.rater
+left join human_means
+    on
+        (single.dataset, single.sentence, single.question, single.condition)
+        = (human_means.dataset, human_means.sentence, human_means.question, human_means.condition)
 left join texts
     on
         (items.dataset, items.item_id, single.question, single.condition)

@@ -18,7 +18,8 @@ models:
       - name: shown
         description: >-
           The question as it was read in this condition, without the system message and the
-          instruction on how to answer. For people it is the study's text, and NULL in a named source.
+          instruction on how to answer. For people it is the study's text, and NULL in a named
+          source or if their level of a factor is not known.
       - name: rater
         description: '{{ doc("rater") }}'
       - name: is_human
@@ -47,6 +48,8 @@ models:
         description: The model's reply.
       - name: reason
         description: Why rating is NULL.
+      - name: human_mean
+        description: People's mean rating of this item and question in this condition, if they gave any.
       - name: scale_low
         description: The lowest answer.
       - name: scale_high
