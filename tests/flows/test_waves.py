@@ -16,6 +16,8 @@ from flows.runner.waves import with_waves
 from lake.admin.studies import preview_purge
 from lake.errors import UnfinishedError, UserError
 from lake.queries import query
+from reporting.exports.trials import tidy_trials
+from reporting.results import open_results
 from tests import waved_study as design
 from tests.rows import assert_same, counts, published
 from tests.scripted_batches import ScriptedBatches
@@ -207,3 +209,34 @@ def test_a_batch_that_outlives_its_wave_is_collected(lake, engine, tmp_path, mon
     answers = "select wave, count(rating) from report.trials group by 1 order by 1"
     assert query(engine, answers).rows == [("one", 5), ("two", 5)]
     assert len(server.seen) + len(api.paid) == 10
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("prefect_api")
+def test_a_models_waves_share_a_measure_and_count_once_among_raters(lake, engine, tmp_path):
+    def script(body):
+        given = str(1 + int(body["text"].split("Things do ")[1][0]) % 3)
+        writes_halves = has_changed and body["model"] == "m"
+        return reply(given + ".5" * writes_halves, {given: 0.75, "0": 0.25}, model=body["model"])
+
+    def study(wave, top=""):
+        model = HOSTED | {"base_url": server.url}
+        models = [model | {"wave": wave}, model | {"name": "other", "id": "o"}]
+        tail = '[[regressions]]\nname = "main"\nformula = "acceptability ~ rater"\n'
+        tail += '[[datasets]]\nname = "more"\npath = "more.csv"\nbuild = false\n'
+        return write_study(tmp_path, items=items, top=f"{TOP}\n{top}", models=models, tail=tail)
+
+    items = "sentence,item\n" + "".join(f"Things do {n}.,{n // 2}\n" for n in range(8))
+    (tmp_path / "more.csv").write_text("sentence,item\nThings do 8.,0\nThings do 9.,\n")
+    with scripted_server(script) as server:
+        for has_changed in (False, True):
+            run_study(lake, study("two" if has_changed else "one"))
+        reworded = notes(make_plan(lake, study("two", top='preamble = "Think."')))
+    assert any("gpt@one lacks 10. Answers to prompts that" in note for note in reworded)
+    measures = query(engine, "select distinct rater, measure from report.trials where wave > ''")
+    assert set(measures.rows) == {("gpt@one", "expected"), ("gpt@two", "expected")}
+    levels = "select distinct condition from report.condition_means where status = 'ok'"
+    assert set(query(engine, levels).rows) == {("rater=gpt@two",), ("rater=other",)}
+    with open_results(engine, "ducks") as results:
+        labels = set(tidy_trials(results)["item"])
+    assert labels == {"mine:0", "mine:1", "mine:2", "mine:3", "more:0", "more:#2"}
