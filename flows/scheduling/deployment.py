@@ -1,9 +1,12 @@
 """The flow that a schedule or a work pool starts: one whole run, from the study file on."""
 
+import logging
+
 from prefect import flow
 from prefect.client.schemas.objects import State
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import RunnerDeployment
+from prefect.exceptions import CancelledRun, FailedRun
 from prefect.states import Cancelled, Completed, Failed
 from prefect.types.entrypoint import EntrypointType
 from pydantic import ValidationError
@@ -31,6 +34,7 @@ def run(
 ) -> State[None]:
     """Compute what a study lacks, analyse it, and publish the results."""
     log, lake, path = start_logging(), Lake.from_environment(), find_study(study_file)
+    logging.getLogger("prefect.flow_runs").addFilter(_is_news)
     name_flow_run(path.stem)  # until the file has been read
     with sending_logs():
         try:
@@ -54,6 +58,11 @@ def run(
             return Failed(message=message)
         log.info("%s is up to date", study)
     return Completed()
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Drop the traceback that Prefect's engine logs after a flow has returned Failed or Skipped."""
+    return not (record.exc_info and isinstance(record.exc_info[1], FailedRun | CancelledRun))
 
 
 def deployment_of(

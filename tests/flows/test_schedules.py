@@ -73,7 +73,6 @@ def test_drift_and_a_failure_show_everywhere(lake, engine, tmp_path, monkeypatch
                 ("ducks", "Failed"),
                 *((f"ducks-{number}", "Completed") for number in (1, 2, 3)),
             ]
-            assert not [log for log in api("logs/filter") if "Traceback" in log["message"]]
             artifacts = api("artifacts/filter", artifacts={"flow_run_id": {"any_": [idle["id"]]}})
             assert "Nothing has changed" in str(artifacts)
             with chromium("127.0.0.1") as browser:
@@ -87,6 +86,10 @@ def test_drift_and_a_failure_show_everywhere(lake, engine, tmp_path, monkeypatch
                 expect(shown).to_contain_text("has risen since gpt@before", timeout=60_000)
                 expect(shown).to_contain_text(f"Cost: {84 * design.PRICE:.4f}")
                 page.screenshot(path=tmp_path / "prefect.png")
+            # The failed run's process has ended by now, so it has logged all that it will.
+            logged = [log["message"] for log in api("logs/filter", logs={"level": {"ge_": 40}})]
+            assert f"Error: {failed['state']['message']}" in logged
+            assert not [message for message in logged if "Traceback" in message]
             os.killpg(serving.pid, signal.SIGINT)
             errors = serving.communicate(timeout=60)[1]
     assert ("Traceback" in errors, "flow run id" in errors) == (False, False), errors
