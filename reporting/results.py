@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from sqlalchemy import Engine
 
 from lake.errors import UserError
+from lake.queries import query
 from lake.writes import driver
 from reporting.settings import StoredSettings
 
@@ -186,7 +187,12 @@ def open_results(engine: Engine, study: str) -> Iterator[Results]:
             db.cursor(row_factory=psycopg.rows.dict_row).execute(_PUBLICATION, [study]).fetchone()
         )
         if not found:
-            names = db.execute("select study from core.publications order by 1").fetchall()
-            known = f"These have: {', '.join(name for (name,) in names)}" if names else "None has"
-            raise UserError(f"no study named {study} has published results yet. {known}")
+            raise unpublished(engine, study)
         yield Results(db, study, found)
+
+
+def unpublished(engine: Engine, study: str) -> UserError:
+    """Return the error for a study that has no results, which names the studies that have."""
+    names = query(engine, "select study from core.publications order by 1").rows
+    known = f"These have: {', '.join(name for (name,) in names)}" if names else "None has"
+    return UserError(f"no study named {study} has published results yet. {known}")

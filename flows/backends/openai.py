@@ -74,16 +74,21 @@ class PinnedHostedModel(PinnedModel):
         section = self.section
         with self._lake.engine.connect() as connection:
             batches = open_batches(connection, self.rater.id).values()
-            account = (
-                None if study.file.next_wave(section) else account_of(connection, study, section)
-            )
         notes = [
             f"{len(rows):,} prompts are in the open batch {rows[0].batch_id or rows[0].mark}, "
             f"which run {rows[0].submitted_by} submitted. A run collects it, and does not pay for "
             "them again"
             for rows in batches
         ]
-        if account and (account.spent or account.owed or section.max_total_cost):
+        if not study.file.next_wave(section):  # the latest wave speaks for the model's account
+            notes += self._notes_on_account(study)
+        return EarlierWork({row.id for rows in batches for row in rows}, notes)
+
+    def _notes_on_account(self, study: Study) -> list[str]:
+        section, notes = self.section, []
+        with self._lake.engine.connect() as connection:
+            account = account_of(connection, study, section)
+        if account.spent or account.owed or section.max_total_cost:
             said = f"has cost {_amount(account.spent)} in this study so far"
             said += ", in all its waves" * bool(section.wave)
             if account.owed:
@@ -92,12 +97,12 @@ class PinnedHostedModel(PinnedModel):
                 left = max(most - account.spent - account.owed, 0)
                 said += f". That leaves {_amount(left)} of its `max_total_cost` of {most:g}"
             notes.append(said)
-        if account and account.longest_thinking > section.reply_tokens:
+        if account.longest_thinking > section.reply_tokens:
             notes.append(
                 f"has thought for up to {account.longest_thinking:,} tokens, past "
                 "`max_reply_tokens`, so its replies may cost more than that limit gives"
             )
-        return EarlierWork({row.id for rows in batches for row in rows}, notes)
+        return notes
 
     def answer(self, job: Job, purposes: Sequence[str]) -> None:
         """Send the missing prompts. Studies take turns, or two would pay for those they share."""

@@ -11,6 +11,7 @@ from lake.errors import UserError
 from lake.queries import Result, query
 from reporting import apa
 from reporting.formats import printable, write_table
+from reporting.results import unpublished
 
 Row = dict[str, Any]
 Said = dict[tuple[str, str, str], Row]
@@ -35,11 +36,7 @@ def write_diff(engine: Engine, study: str, out: TextIO, since: int | None = None
     """Write what a study's latest publication changed: since the one before, or run `since`'s."""
     runs = query(engine, _RUNS, [study]).records()
     if not (published := [run for run in runs if run["published"]]):
-        known = query(
-            engine, "select string_agg(study, ', ' order by study) from core.publications"
-        )
-        have = f"These have: {known.rows[0][0]}" if known.rows[0][0] else "None has"
-        raise UserError(f"no study named {study} has published results yet. {have}")
+        raise unpublished(engine, study)
     *earlier, new = published
     if since is not None and since not in (ids := [run["run_id"] for run in earlier]):
         listed = ", ".join(map(str, ids)) or "none"

@@ -13,7 +13,6 @@ from analysis.regression.ordinal import ordinal_terms
 from analysis.regression.pooled import PooledClaims
 from analysis.regression.specifications import BASELINE, OF_SURPRISAL, REGRESSIONS, Regression
 from analysis.significance import adjustment
-from analysis.significance.rule import ALPHA
 from engine.claims import ClaimList
 from experiments.ratings.analyses.agreement import between_models
 from experiments.ratings.analyses.commonality import commonality
@@ -98,17 +97,6 @@ def fit_regressions(
     rows: dict[str, list[Row]] = defaultdict(list)
     _add_regressions(rows, units, wanted, claims.ended)
     return judged_tables(rows, claims, wanted)
-
-
-def with_adjusted_tests(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """Add adjusted tests to a formula's tables. Its checks are those that its `health` names."""
-    if not tables:
-        return {}
-    terms = adjustment.adjust(tables["regression_terms"], *_FAMILIES["regression_terms"])
-    terms = adjustment.compare_wordings(terms, *_SIGNED_RESULTS["regression_terms"])
-    holds = (terms["p_adjusted"] < ALPHA) & terms["is_usable"]
-    is_supported = holds.astype(object).where(terms["p_adjusted"].notna(), None)
-    return tables | {"regression_terms": terms.assign(is_supported=is_supported)}
 
 
 def judged_tables(
