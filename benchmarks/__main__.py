@@ -18,6 +18,8 @@ failed = [
         ["participants"],
         ["inference"],
         ["precision"],
+        ["products"],
+        ["hybrids"],
         ["explanations"],
         ["interventions"],
         ["pipeline", items],

@@ -15,7 +15,8 @@ from benchmarks.peers import replies
 from benchmarks.workload import STARTER, read_items, timed
 from inference.answers.scales import Scale
 from inference.local.capacity import reply_rows
-from inference.local.devices import choose_device, choose_dtype
+from inference.local.devices import choose_device
+from inference.local.kernels.mixed_precision import product_dtype
 from inference.local.reasoning import Reasoner
 
 _ENGLISH = Path(__file__).parents[1] / "ingest/languages/en.toml"
@@ -29,7 +30,7 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[8, 28, 84])
     parser.add_argument("--model", default=USUAL)
     arguments, device = parser.parse_args(), choose_device()
-    local = open_model(arguments.model, device, dtype := choose_dtype("auto", device))
+    local = open_model(arguments.model, device)
     prompts = sorted(
         local.chat.render(f"{asked['stem'].format(**item)} {asked['instruction']}")
         for asked in tomllib.loads(_ENGLISH.read_text("utf-8"))["explanations"].values()
@@ -46,7 +47,9 @@ def main() -> None:
         f"{sum(lengths) / len(lengths):.0f} tokens on average and at most {lengths[-1]}",
         flush=True,
     )
-    model = AutoModelForCausalLM.from_pretrained(arguments.model, dtype=dtype).to(device)
+    model = AutoModelForCausalLM.from_pretrained(
+        arguments.model, dtype=product_dtype(local.model)
+    ).to(device)
     tokenizer = AutoTokenizer.from_pretrained(arguments.model)
     for size in arguments.sizes:
         taken, theirs = timed(partial(replies, model, tokenizer, prompts, size, arguments.tokens))

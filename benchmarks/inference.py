@@ -4,19 +4,14 @@ python -m benchmarks.inference [MODEL | SHAPE | config.json] [--items N] [--stee
 """
 
 import argparse
-from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from statistics import median
-from typing import Any
 
 import numpy as np
-import torch
-from torch import nn
 
 from benchmarks import steering
-from benchmarks.models import SHAPES, USUAL, is_random, open_model
+from benchmarks.models import USUAL, open_model
 from benchmarks.workload import (
     REPLY_TOKENS,
     STARTER,
@@ -29,30 +24,13 @@ from benchmarks.workload import (
     timed,
 )
 from inference.answers.judgments import Judgment
-from inference.local.devices import choose_device, choose_dtype
-from inference.local.kernels import cpu
+from inference.check.random_models import SHAPES, is_random
+from inference.check.speed import counting_flops, multiply_rates
+from inference.local.devices import choose_device
+from inference.local.kernels.mixed_precision import product_dtype
 from inference.local.model import LocalModel
 
 Judgments = dict[str, Judgment]
-
-
-@torch.inference_mode()
-def multiply_rates(device: torch.device, dtype: torch.dtype) -> list[float]:
-    """Measure FLOPs a second on large square matrices, a few times, with the better kernel."""
-    size, repeats = (8192, 20) if device.type == "cuda" else (2048, 1)
-    weight = nn.Linear(size, size, bias=False, device=device, dtype=dtype).weight
-
-    def multiply(linear: Callable[..., torch.Tensor]) -> float:
-        return float([linear(weight, weight, None)[0, 0].clone() for _ in range(repeats)][-1])
-
-    def timings(linear: Callable[..., torch.Tensor]) -> list[float]:
-        multiply(linear)  # warms up
-        return [2 * size**3 * repeats / timed(partial(multiply, linear))[0] for _ in range(5)]
-
-    kernels: list[Callable[..., torch.Tensor]] = [nn.functional.linear]
-    if device.type == "cpu" and dtype == torch.float32 and cpu.is_onednn_usable():
-        kernels.append(cpu.onednn_linear)
-    return max(map(timings, kernels), key=median)
 
 
 def against_the_multiply_rate(local: LocalModel, prompts: Prompts, reply_tokens: int) -> None:
@@ -61,21 +39,13 @@ def against_the_multiply_rate(local: LocalModel, prompts: Prompts, reply_tokens:
     Only linear layers count as work, and everything counts as time. A shared machine's rate drifts,
     so it is measured anew after each batch.
     """
-    flops, seconds, rates = 0, 0.0, []
-
-    def count(layer: Any, inputs: Any) -> None:
-        nonlocal flops
-        flops += 2 * inputs[0].numel() * layer.out_features
-
+    seconds, rates = 0.0, []
     rate(local, [{name: texts[:1] for name, texts in prompts.items()}])  # warms up
-    with ExitStack() as hooks:
-        for layer in local.model.modules():
-            if isinstance(layer, nn.Linear):
-                hooks.enter_context(layer.register_forward_pre_hook(count))
+    with counting_flops(local.model) as flops:
         for batch in batches(local, prompts):
             seconds += timed(partial(rate, local, [batch], reply_tokens))[0]
-            rates += multiply_rates(local.model.device, local.model.dtype)
-    ours, usual, best = flops / seconds / 1e9, median(rates) / 1e9, max(rates) / 1e9
+            rates += multiply_rates(local.model.device, product_dtype(local.model))
+    ours, usual, best = sum(flops) / seconds / 1e9, median(rates) / 1e9, max(rates) / 1e9
     print(
         f"{sum(map(len, prompts.values()))} judgments in {seconds:.1f} s at {ours:,.0f} GFLOP/s: "
         f"{ours / usual:.0%} of the median multiply rate ({usual:,.0f}), and {ours / best:.0%} of "
@@ -90,17 +60,6 @@ def against_the_plain_path(local: LocalModel, prompts: Prompts) -> None:
         slow, plain = timed(partial(rate, replace(local, plain_because="benchmark"), [prompts]))
     print(f"the token tree is {slow / seconds:.1f} times as fast as the plain path; ", end="")
     print(_difference(ours, plain))
-
-
-def against_the_cpu(name: str, local: LocalModel, prompts: Prompts) -> None:
-    """Print how ratings differ from those in float32 on the CPU, which needs room for the model."""
-    ours = rate(local, batches(local, prompts))
-    exact = open_model(name, "cpu", "float32")
-    if is_random(name):
-        exact.model.load_state_dict(local.model.state_dict())
-    theirs = rate(exact, batches(exact, prompts))
-    place = f"{local.model.dtype} on {local.model.device.type}"
-    print(f"{place} against float32 on cpu: {_difference(ours, theirs)}")
 
 
 def _difference(one: Judgments, other: Judgments) -> str:
@@ -123,10 +82,10 @@ def main() -> None:
     parser.add_argument("--dtype", default="auto")
     arguments, device = parser.parse_args(), choose_device()
     items, steered = (48, 2) if device == "cpu" else (480, 8)
-    local = open_model(arguments.model, device, choose_dtype(arguments.dtype, device))
+    local = open_model(arguments.model, device, arguments.dtype)
     if local.plain_because:
         raise SystemExit(f"This model does not take the token tree: {local.plain_because}")
-    print(f"{arguments.model} on {device}, in {local.model.dtype}")
+    print(f"{arguments.model} on {device}, in {product_dtype(local.model)}")
     # Random weights never end a reply, where a real model's is about three tokens long.
     reply_tokens = 3 if is_random(arguments.model) else REPLY_TOKENS
     prompts = rendered(local, read_items(STARTER, arguments.items or items))
@@ -134,9 +93,6 @@ def main() -> None:
     steering.against_a_hook(local, arguments.steered or steered)
     few = rendered(local, read_items(STARTER, 14))
     against_the_plain_path(local, {"acceptability": few["acceptability"][:6]})
-    if local.model.dtype != torch.float32:
-        two = {name: few[name] for name in ("acceptability", "prevalence")}
-        against_the_cpu(arguments.model, local, two)
 
 
 if __name__ == "__main__":

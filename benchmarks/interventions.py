@@ -16,12 +16,12 @@ from benchmarks.steering import the_papers_pushes
 from benchmarks.workload import REPLY_TOKENS, SCALES, timed
 from inference.interventions.clamps import Clamp
 from inference.interventions.steering import Steerer
-from inference.local.devices import choose_device, choose_dtype
+from inference.local.devices import choose_device
 
 
 def main(model: str) -> None:
     """Print the time of each kind of intervention against a single push."""
-    local = open_model(model, device := choose_device(), choose_dtype("auto", device))
+    local = open_model(model, choose_device())
     single, steerer = the_papers_pushes(local, 1)[0][0], Steerer(local)
     layer, along = single[0].layer, torch.nn.functional.normalize(single[0].shift, dim=0)
     hold = tuple(Clamp(later, along, along) for later in range(layer + 1, local.text.layers))

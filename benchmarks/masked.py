@@ -13,8 +13,9 @@ from transformers import pipeline
 from benchmarks.workload import timed
 from experiments.masked.settings import MaskedSection
 from inference.local.checkpoints import from_hub
-from inference.local.devices import choose_device, choose_dtype
-from inference.local.model import LocalModel, load_model
+from inference.local.devices import choose_device
+from inference.local.loading import load_model
+from inference.local.model import LocalModel
 from inference.local.readings import LocalReader
 from inference.local.text.spans import mask_word
 from ingest.items.frames import FRAMES, Parts, around_quantifier
@@ -46,7 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", nargs="?", default="FacebookAI/roberta-base")
     name, device = parser.parse_args().model, choose_device()
-    dtype = choose_dtype("auto", device, masked=True)
+    dtype = "float32"
     local = load_model(from_hub(name), device, dtype)
     fill = pipeline("fill-mask", name, device=device, dtype=dtype)
     items = [entry.item for entry in read_source("collacciani2023", data_dir()).entries]

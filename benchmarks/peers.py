@@ -33,7 +33,8 @@ from benchmarks.workload import (
     timed,
 )
 from inference.answers.scales import Scale
-from inference.local.devices import choose_device, choose_dtype
+from inference.local.devices import choose_device
+from inference.local.kernels.mixed_precision import product_dtype
 from inference.local.model import LocalModel
 from inference.local.scorers import Request
 
@@ -162,7 +163,7 @@ def compare(
     The sides take turns, so that a drift in the machine's speed falls on both.
     """
     times, gaps = {}, np.zeros(3)
-    bounds = (1e-3, 0, 0.05) if local.model.dtype == torch.float32 else (1, 0.25, 0.1)
+    bounds = (1e-3, 0, 0.05) if product_dtype(local.model) == torch.float32 else (1, 0.25, 0.1)
     for name, prompts in turns.items():
         times[name], found = _turn(score, write, local, prompts)
         if not np.less_equal(gaps := np.maximum(gaps, found), bounds).all():
@@ -185,8 +186,10 @@ def main() -> None:
     parser.add_argument("--peers", nargs="+", choices=_PEERS, default=_PEERS)
     parser.add_argument("--model", default=USUAL)
     arguments, device = parser.parse_args(), choose_device()
-    local = open_model(arguments.model, device, dtype := choose_dtype("auto", device))
-    model = AutoModelForCausalLM.from_pretrained(arguments.model, dtype=dtype).to(device)
+    local = open_model(arguments.model, device)
+    model = AutoModelForCausalLM.from_pretrained(
+        arguments.model, dtype=product_dtype(local.model)
+    ).to(device)
     tokenizer = AutoTokenizer.from_pretrained(arguments.model)
     # minicons takes every pad token for padding, so it must not be one that prompts hold.
     tokenizer.pad_token = next(

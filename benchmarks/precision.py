@@ -1,4 +1,4 @@
-"""How far 16 bits move expected ratings, and at what speed.
+"""How far 16 bits and quantised weights move expected ratings, and at what speed.
 
 python -m benchmarks.precision [MODEL] [--items N]
 """
@@ -21,7 +21,7 @@ from benchmarks.workload import (
 )
 from inference.local.checkpoints import from_hub
 from inference.local.devices import choose_device
-from inference.local.model import load_model
+from inference.local.loading import load_model
 
 
 def main() -> None:
@@ -30,12 +30,13 @@ def main() -> None:
     parser.add_argument("model", nargs="?", default=USUAL)
     parser.add_argument("--items", type=int, default=8)
     arguments, exact = parser.parse_args(), None
-    for dtype in ("float32", "bfloat16", "float16"):
-        local = load_model(from_hub(arguments.model), choose_device(), dtype)
+    kinds = [(dtype, None) for dtype in ("float32", "bfloat16", "float16")]
+    for dtype, quantize in [*kinds, ("float32", "int8"), ("float32", "int4")]:
+        local = load_model(from_hub(arguments.model), choose_device(), dtype, quantize)
         prompts = rendered(local, read_items(STARTER, arguments.items))
         seconds, found = timed(partial(rate, local, batches(local, prompts)))
         exact = exact or found
-        said = [f"{dtype}: {seconds:.1f} s"]
+        said = [f"{quantize or dtype}: {seconds:.1f} s"]
         for points in sorted({len(scale.values) for scale in SCALES.values()}):
             texts = [
                 t for name in prompts if len(SCALES[name].values) == points for t in prompts[name]

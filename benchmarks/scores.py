@@ -22,7 +22,8 @@ from engine.batches import split_into_batches
 from engine.stages.texts import scored_text
 from inference.local.checkpoints import from_hub
 from inference.local.devices import choose_device, default_batch_tokens
-from inference.local.model import LocalModel, load_model
+from inference.local.loading import load_model
+from inference.local.model import LocalModel
 from inference.local.readings import LocalReader
 from inference.local.text.spans import Span
 from ingest.items.frames import Parts

@@ -31,8 +31,9 @@ from inference.answers.judgments import Judgment
 from inference.answers.walk import Branch
 from inference.interventions.pushed_scorers import Push
 from inference.interventions.steering import Steerer
-from inference.local.devices import choose_device, choose_dtype
+from inference.local.devices import choose_device
 from inference.local.kernels.blocks import changing
+from inference.local.kernels.mixed_precision import product_dtype
 from inference.local.model import LocalModel
 from inference.local.ratings import LocalRater
 from inference.local.readings import mean_states
@@ -156,7 +157,7 @@ def against_a_hook(local: LocalModel, items: int) -> None:
     steerer, ours, theirs, gap, size = _Noting(local), 0.0, 0.0, 0.0, 0
     if steerer.hooked_because:
         raise SystemExit(f"This model cannot resume from a layer: {steerer.hooked_because}")
-    exact = local.model.dtype == torch.float32
+    exact = product_dtype(local.model) == torch.float32
     for groups in (layers := the_papers_pushes(local, items)):
         pushes = [push for group in groups for push in group]
         seconds, (judged, _) = timed(partial(steerer.steer, pushes, _SCALE, REPLY_TOKENS))
@@ -184,7 +185,7 @@ def main() -> None:
         "--items", type=int, default=2, help="those of one batch: 2 in a run on a CPU"
     )
     arguments, device = parser.parse_args(), choose_device()
-    local = open_model(arguments.model, device, choose_dtype("auto", device))
+    local = open_model(arguments.model, device)
     against_a_hook(local, arguments.items)
 
 

@@ -1,71 +1,48 @@
 """Cut a local model's work into batches that commit on their own, here or on workers."""
 
 import logging
-import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 from uuid import UUID
 
-from engine.job import BatchStep, Job
+from sqlalchemy import Connection, Table
+
+from engine.computing import Batch, BatchResult, Compute, Computed, compute_batch
+from engine.job import Job
+from engine.loaded_model import loaded_model
 from engine.progress import progress
 from engine.tasks import as_task
-from inference.errors import ModelError, OutOfMemoryError
-from lake.records.runs import check_alive, record_pace
-
-if TYPE_CHECKING:
-    from inference.local.model import LocalModel
+from inference.errors import ModelError
+from lake.records.runs import check_alive, record_accelerators, record_pace
 
 log = logging.getLogger("genlake")
 
-ONLY_STORED = (
-    "inference_version = 1 only reads stored results, and this study asks for new ones. Remove "
-    "that key, and version 2 computes them"
-)
+Store = Callable[[Job, Computed], None]
 
 
-@dataclass
-class _Loaded:
-    model: "LocalModel"
-    share: float
-    """The fraction of a batch that fits in memory."""
+@dataclass(frozen=True)
+class BatchStep:
+    """One kind of work, in three parts. Only `compute` may take place on a worker."""
+
+    name: str
+    """The name of its tasks in Prefect."""
+    read: Callable[[Connection, list[UUID]], Sequence[Any]]
+    """A function that returns those of these requests that still have no result."""
+    compute: Compute
+    store: Store
 
 
-def loaded_model(job: Job) -> "LocalModel":
-    """Return the job's model, which is loaded on first use and stays so from batch to batch."""
-    return job.keep(_load).model
+def rows_of(table: Table) -> Store:
+    """Return the `store` of a step whose results are the columns of `table`, but for its key."""
+    [key] = table.primary_key.columns.keys()
 
+    def store(job: Job, computed: Computed) -> None:
+        rows = ({key: request, **columns} for request, columns in computed.results.items())
+        job.store(table, rows, computed.tokens, computed.path)
 
-def _load(job: Job) -> _Loaded:
-    from inference.local.capacity import fitting_tokens
-    from inference.local.checkpoints import pinned
-    from inference.local.devices import is_mixed, return_large_blocks
-    from inference.local.model import load_model
-
-    return_large_blocks()
-    row = job.model
-    checkpoint = pinned(row.source, row.revision, job.lake.hash_cache)
-    is_first_version = row.inference_version == 1
-    if is_first_version and is_mixed(row.dtype, masked=checkpoint.text_format().is_masked):
-        raise ModelError(ONLY_STORED)
-    log.info("%s: loading %s in %s", job.rater, row.source, row.dtype)
-    local = load_model(checkpoint, row.device, row.dtype)
-    if local.plain_because and not local.forks:
-        notice = "%s takes the plain path, which is much slower: %s"
-        log.warning(notice, job.rater, local.plain_because)
-    return _Loaded(local, fitting_tokens(local.model, row.batch_tokens) / row.batch_tokens)
-
-
-def unload_model(job: Job) -> None:
-    """Free the memory of the job's model, here and on any workers."""
-    if job.kept:
-        from inference.local.devices import free_memory
-
-        job.kept.clear()
-        free_memory()
-    if job.pool:
-        job.pool.unload_models()
+    return store
 
 
 def run_batches(
@@ -80,45 +57,66 @@ def run_batches(
     if not sizes:
         return
     most = turns * job.model.batch_tokens
-    work = (batch for group in groups for batch in split_into_batches(group, most))
+    work = (ids for group in groups for ids in split_into_batches(group, most))
     job.read(check_alive, job.run_id)
+    name = f"{step.name}-{job.rater}"
     if job.pool:
-        done = job.pool.compute(job, step, work)
+        batches = (_read_batch(job, step, ids) for ids in work)
+        results = job.pool.compute(batch for batch in batches if batch.requests)
+        unstored = set(sizes)
+        done = (as_task(name, store_batch, job, step, each, unstored) for each in results)
     else:
-        loaded_model(job)  # before the clock starts, which keeps the time left honest
-        name = f"{step.__name__}-{job.rater}"
-        done = (as_task(name, compute_batch, job, step, batch) for batch in work)
+        loaded_model(job.to_load)  # before the clock starts, which keeps the time left honest
+        done = (as_task(name, run_batch, job, step, ids) for ids in work)
     began = time.monotonic()
     with progress(job.rater, len(sizes), sum(sizes.values()), unit) as advance:
-        for batch in done:
-            advance(len(batch), sum(sizes[request] for request in batch))
+        for ids in filter(None, done):
+            advance(len(ids), sum(sizes[request] for request in ids))
     if not job.pool:
         with job.lake.engine.begin() as connection:
             record_pace(connection, job.run_id, job.rater, seconds=time.monotonic() - began)
 
 
-def compute_batch(job: Job, step: BatchStep, requests: list[UUID]) -> list[UUID]:
-    """Run `step` on one batch in this process, and return the batch.
+def _read_batch(job: Job, step: BatchStep, ids: list[UUID]) -> Batch:
+    return Batch(job.to_load, step.compute, job.read(step.read, ids))
 
-    Once memory has run out, this batch and all later ones are taken in smaller parts.
-    """
-    from inference.local.devices import free_memory
 
+def run_batch(job: Job, step: BatchStep, ids: list[UUID]) -> Collection[UUID]:
+    """Read, compute and store one batch in this process, and return its ids."""
     job.read(check_alive, job.run_id)
-    loaded, left = job.keep(_load), requests
-    while part := left[: math.ceil(loaded.share * len(requests))]:
-        try:
-            step(job, part)
-            left = left[len(part) :]
-            continue
-        except OutOfMemoryError:
-            if len(part) == 1:
-                raise ModelError("it ran out of memory, even on one prompt at a time") from None
-        free_memory()  # only here are the failed pass's tensors let go
-        loaded.share = len(part) // 2 / len(requests)
-        notice = "%s ran out of memory, so its batches shrink to %.0f%%"
-        log.warning(notice, job.rater, 100 * loaded.share)
-    return requests
+    for computed in compute_batch(_read_batch(job, step, ids)):
+        step.store(job, computed)
+    return ids
+
+
+def store_batch(
+    job: Job, step: BatchStep, result: BatchResult, unstored: set[UUID]
+) -> Collection[UUID]:
+    """Store what a worker has computed of the `unstored` requests, and take those from that set.
+
+    Return their ids, or raise ModelError if the worker could not finish its batch.
+    """
+    with job.lake.engine.begin() as connection:
+        check_alive(connection, job.run_id)
+        record_accelerators(connection, job.run_id, result.accelerators)
+    _pass_on(job, result.notices)
+    stored: list[UUID] = []
+    for computed in result.parts:
+        if wanted := {key: each for key, each in computed.results.items() if key in unstored}:
+            step.store(job, computed._replace(results=wanted))
+            unstored.difference_update(wanted)
+            stored += wanted
+    if result.error:
+        raise ModelError(result.error)
+    return stored
+
+
+def _pass_on(job: Job, notices: Iterable[tuple[int, str]]) -> None:
+    """Log what workers have logged. They all say much the same, so each notice is given once."""
+    for level, notice in notices:
+        if notice not in job.notices:
+            job.notices.add(notice)
+            log.log(level, "%s", notice)
 
 
 def split_into_batches(sizes: dict[UUID, int], most_tokens: int) -> Iterator[list[UUID]]:

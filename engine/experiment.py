@@ -72,6 +72,8 @@ class FollowUp:
     """Rows to store with the study."""
     compute: Callable[[int], None] | None = None
     """Work that is no model's. It is called with the run's id."""
+    fetch: Callable[[], object] | None = None
+    """A function that downloads what `compute` needs."""
     pending: Sequence[str] = ()
     """What is still to come, in words. While there is any, a run plans again after measuring."""
     notes: Sequence[str] = ()

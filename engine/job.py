@@ -1,13 +1,14 @@
-"""One model's share of a run, in a process that computes it."""
+"""One model's share of a run."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
-from uuid import UUID
+from typing import Any, TypeVar
 
 from sqlalchemy import Row, Table
 
+from engine.computing import WorkerPool
+from engine.loaded_model import ModelToLoad
 from engine.study.design import Study
 from engine.study.questions import QuestionSection
 from lake import writes
@@ -15,40 +16,20 @@ from lake.database import Lake
 from lake.records.rounds import written_questions
 from lake.records.runs import models_of, record_work, settings_of
 
-if TYPE_CHECKING:
-    from engine.model import NextTurns
-
 T = TypeVar("T")
-
-BatchStep = Callable[["Job", list[UUID]], None]
-"""A function that computes and stores those of the given requests that are still missing."""
-
-
-class WorkerPool(Protocol):
-    """Workers that compute a job's batches in other processes."""
-
-    def compute(
-        self, job: "Job", step: BatchStep, batches: Iterable[list[UUID]]
-    ) -> Iterator[list[UUID]]:
-        """Run `step` on each batch, and yield the batches as they are finished."""
-
-    def unload_models(self) -> None:
-        """Have every idle worker free the memory of its model."""
 
 
 @dataclass
 class Job:
-    """A model's work in one run. It holds only ids, so that a worker can make the same job."""
+    """A model's work in one run."""
 
     lake: Lake
     run_id: int
     rater: str
     """The model's name in the study."""
     pool: WorkerPool | None = None
-    kept: dict[object, object] = field(default_factory=dict)
-    """The results of `keep`, such as the loaded model, by the function that made each."""
-    next_turns: "NextTurns | None" = None
-    """The way to the prompts that follow a reply. Only the run's own process has it."""
+    notices: set[str] = field(default_factory=set)
+    """What the pool's workers have logged, and the run has passed on."""
 
     @cached_property
     def study(self) -> Study:
@@ -62,11 +43,12 @@ class Job:
         """The model's row of `core.run_raters`, with its backend, revision and dtype."""
         return self.read(models_of, self.run_id)[self.rater]
 
-    def keep(self, make: "Callable[[Job], T]") -> T:
-        """Call `make` on first use, and keep its result from batch to batch."""
-        if make not in self.kept:
-            self.kept[make] = make(self)
-        return cast(T, self.kept[make])
+    @cached_property
+    def to_load(self) -> ModelToLoad:
+        """The description from which any process can load the job's local model."""
+        columns = "source revision device dtype quantize inference_version batch_tokens"
+        pinned: dict[str, Any] = writes.named(self.model, columns)
+        return ModelToLoad(name=self.rater, hash_cache=self.lake.hash_cache, **pinned)
 
     def read(self, query: Callable[..., T], *arguments: object) -> T:
         """Call `query` with a connection to the lake, followed by `arguments`."""

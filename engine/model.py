@@ -127,6 +127,9 @@ class PinnedModel(ABC):
         """Return what the study's earlier runs have left open or spent with this model."""
         return EarlierWork()
 
+    def fetch(self) -> None:  # noqa: B027
+        """Download whatever the model needs in order to run, without loading it."""
+
     def hardware(self) -> Mapping[str, object]:
         """Return what a run should record of the hardware that computes this model."""
         return {}

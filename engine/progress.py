@@ -33,7 +33,7 @@ def progress(
         nonlocal prompts_done, tokens_done, last_line
         prompts_done, tokens_done = prompts_done + more_prompts, tokens_done + more_tokens
         now = time.monotonic()
-        left = timedelta(seconds=round((now - started) * (tokens / tokens_done - 1)))
+        left = timedelta(seconds=round((now - started) * (tokens / max(tokens_done, 1) - 1)))
         text = f"{name}: {prompts_done:,} of {prompts:,} {unit}, {left} left"
         bar.update(row, completed=tokens_done, description=text)
         due = prompts_done == prompts or now - last_line >= _SECONDS_BETWEEN_LINES

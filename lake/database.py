@@ -52,6 +52,10 @@ class Lake:
         """Return the folder that a run writes this study's report to."""
         return self.folder / "reports" / settings.file_name(study)
 
+    def queue_folder(self, study: str) -> Path:
+        """Return the folder through which this study's SLURM jobs get batches and give results."""
+        return self.folder / "slurm" / settings.file_name(study)
+
     @cached_property
     def engine(self) -> Engine:
         """The owner's engine, on a database that has been migrated.

@@ -24,5 +24,5 @@ def test_the_inference_benchmark_needs_only_torch_and_transformers(tmp_path):
         env=os.environ | {"HF_HUB_OFFLINE": "1"},
         text=True,
     )
-    for part in ("14 judgments", "multiply rate", "a hook", "the plain path", "float16 on"):
+    for part in ("14 judgments", "multiply rate", "a hook", "the plain path", "in torch.float16"):
         assert part in shown

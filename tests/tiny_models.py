@@ -127,6 +127,12 @@ def tiny_model(architecture="llama", kind="single_digit", seed=0, **overrides):
     return model
 
 
+def give_large_keys(model):
+    """Add biases of hundreds to a few keys, as Qwen2.5's first layers have."""
+    for block in model.model.layers:
+        block.self_attn.k_proj.bias.data[3::4] = 300
+
+
 def tiny_chat(architecture="llama", kind="single_digit", template=TEMPLATE):
     return ChatFormat(tiny_tokenizer(kind, template), tiny_model(architecture, kind).config)
 

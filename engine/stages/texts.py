@@ -9,8 +9,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from uuid import UUID
 
-from engine.batches import loaded_model, run_batches
+from engine.batches import BatchStep, rows_of, run_batches
+from engine.computing import Computed
 from engine.job import Job
+from engine.loaded_model import LoadedModel
 from engine.model import PinnedModel
 from engine.stage import Planning, Stage, StagePlan, Trial
 from engine.stages.quantifiers import Quantifier
@@ -168,16 +170,15 @@ def measure_locally(job: Job, requests: Sequence[TextRequest]) -> None:
     """Measure these texts with the job's local model, in batches that each hold one kind."""
     kinds = ("text", "mask", "pseudo", "similarity")
     groups = [sizes(each for each in requests if each.kind == kind) for kind in kinds]
-    run_batches(job, measure_batch, groups, "texts")
+    step = BatchStep("measure", read_unmeasured, measure_batch, rows_of(readings))
+    run_batches(job, step, groups, "texts")
 
 
-def measure_batch(job: Job, request_ids: list[UUID]) -> None:
-    """Measure and store those of these requests, all of one kind, that have no reading yet."""
+def measure_batch(model: LoadedModel, wanted: Sequence[TextRequest]) -> Iterator[Computed]:
+    """Yield the readings of these requests, which are all of one kind."""
     from inference.local.readings import LocalReader
 
-    if not (wanted := job.read(read_unmeasured, request_ids)):
-        return
-    reader = LocalReader(loaded_model(job))
+    reader = LocalReader(model.local)
     spans = [Span(tuple(each.token_ids), each.span_start, each.span_end) for each in wanted]
     words = [each.word_edges for each in wanted]
     if wanted[0].kind == "text":
@@ -192,5 +193,5 @@ def measure_batch(job: Job, request_ids: list[UUID]) -> None:
             for r in wanted
         ]
         results = reader.compare(spans, references)
-    rows = ({"probe_id": r.id, **vars(each)} for r, each in zip(wanted, results, strict=True))
-    job.store(readings, rows, reader.tokens_computed, reader.local.path)
+    rows = {request.id: vars(found) for request, found in zip(wanted, results, strict=True)}
+    yield Computed(rows, reader.tokens_computed, reader.local.path)

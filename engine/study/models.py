@@ -42,7 +42,7 @@ MOST_SAMPLES = 1000
 
 OPENAI = "https://api.openai.com/v1"
 _LOCAL_KEYS = [
-    *("dtype", "inference_version", "device", "batch_tokens"),
+    *("dtype", "quantize", "inference_version", "device", "batch_tokens"),
     *("template", "revisions"),
 ]
 _HOSTED_KEYS = [
@@ -131,7 +131,12 @@ class ModelSection(FileSection):
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = Field(
         "auto",
         description="Local: `float32`, `bfloat16` or `float16`. `auto` is float32 on a CPU or for "
-        "a masked model, and [16 bits](performance.md#sixteen-bits) otherwise.",
+        "a masked model, and [float16](gpus.md#sixteen-bits) otherwise.",
+    )
+    quantize: Literal["int8", "int4"] | None = Field(
+        None,
+        description="Local: `int8` or `int4` [rounds the weights](gpus.md#quantising) to a half or "
+        "a quarter of their size, which makes it a rater of its own.",
     )
     inference_version: Literal[1, 2] | None = Field(
         None,
@@ -140,8 +145,8 @@ class ModelSection(FileSection):
     )
     device: Text = Field(
         "auto",
-        description="Local: `cpu`, `mps`, `cuda:N` for one GPU, or `cuda` to spread over all "
-        "GPUs. `auto` prefers `cuda`, then `mps`.",
+        description="Local: `cpu`, `mps`, `cuda:N` for one GPU, or `cuda` for as many as "
+        "it needs. `auto` prefers `cuda`, then `mps`.",
     )
     batch_tokens: int | None = Field(
         None,
@@ -232,7 +237,8 @@ class ModelSection(FileSection):
     def draws_like(self, other: Self) -> bool:
         """Say whether both would be sent the very same prompts to sample, but for their `seed`."""
         keys = {"id", "base_url", "revision", "wave", "template", "dtype", "temperature"}
-        keys |= {"reasoning", "extra"} | ({"max_reply_tokens"} if not self.reasoning else set())
+        keys |= {"quantize", "reasoning", "extra"}
+        keys |= set() if self.reasoning else {"max_reply_tokens"}
         own, others = self.experiments, other.experiments
         overlap = own is None or others is None or bool({*own} & {*others})
         is_same = self.model_dump(include=keys) == other.model_dump(include=keys)

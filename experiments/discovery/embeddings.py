@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import ARRAY, Text, any_, func, literal, select
@@ -47,7 +48,8 @@ class Embedder:
         if sentences:
             as_task("embed", self._embed, sentences, run_id)
 
-    def _embed(self, sentences: list[str], run_id: int) -> None:
+    def load(self) -> Any:
+        """Load the model on the CPU, and download it first if need be."""
         from sentence_transformers import SentenceTransformer
         from transformers.utils.logging import disable_progress_bar
 
@@ -56,9 +58,12 @@ class Embedder:
         source = str(folder) if folder.is_dir() else self.name.partition("@")[0]
         try:
             revision = None if folder.is_dir() else self.revision
-            model = SentenceTransformer(source, revision=revision, device="cpu")
+            return SentenceTransformer(source, revision=revision, device="cpu")
         except (OSError, ValueError) as error:
             raise _refusal(self.study_file, f"cannot load {source}: {summary(error)}") from None
+
+    def _embed(self, sentences: list[str], run_id: int) -> None:
+        model = self.load()
         shared = {"run_id": run_id, "model": self.name, "revision": self.revision}
         with progress("discovery", len(sentences), len(sentences), "sentences") as advance:
             for start in range(0, len(sentences), _PER_COMMIT):

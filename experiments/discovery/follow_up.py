@@ -41,6 +41,7 @@ def follow_up(planned: PlannedStudy) -> FollowUp:
         proposed,
         rows={**proposed.rows, discovery_items: rows},
         compute=partial(embedder.compute, missing),
+        fetch=embedder.load,
         pending=[f"discovery: {note}" for note in pending],
     )
 

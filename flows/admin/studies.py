@@ -47,7 +47,7 @@ def delete(lake: Lake, name: str, *, purge: Losses | None = None) -> None:
     name, before = composed(name), _raters(lake)
     delete_study(lake.engine, name, purge=purge)
     states = (lake.folder / "states" / str(rater) for (rater,) in before - _raters(lake))
-    for folder in (lake.report_folder(name), *states):
+    for folder in (lake.report_folder(name), lake.queue_folder(name), *states):
         shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -7,18 +7,21 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
-from engine.batches import ONLY_STORED, run_batches, split_into_batches
+from engine.batches import run_batches, split_into_batches
 from engine.job import Job
+from engine.loaded_model import ONLY_STORED
 from engine.model import Ability, Messages, NextTurns, PinnedModel, Work
 from engine.stages.texts import measure_locally, scored_text
 from engine.study.models import ModelSection
-from flows.backends.local_batches import explain_batch, rate_batch
+from flows.backends.local_batches import explaining_step, rating_step
 from flows.runtime.machine import processor
 from inference.answers.answer_sets import Words
 from inference.answers.replies import through_answer_line
 from inference.errors import ModelError
 from inference.local import checkpoints, costs, devices
 from inference.local.capacity import default_cpu_tokens
+from inference.local.downloads import download_weights
+from inference.local.loading import check_quantize
 from inference.local.ratings import MEASURE_VERSION
 from inference.local.text.templates import prompt_format
 from inference.local.text.text_format import TextFormat
@@ -47,6 +50,7 @@ class PinnedLocalModel(PinnedModel):
         self._lake = lake
         self._checkpoint = checkpoints.find(section.id, section.revision, folder, lake.hash_cache)
         self._text = text = self._checkpoint.text_format(section.start_token or None)
+        check_quantize(text, section.quantize)
         self.lacks = _lacks(text, section.template)
         self.inference_version = section.inference_version or INFERENCE_VERSION
         self.rater = self._identity()
@@ -57,14 +61,15 @@ class PinnedLocalModel(PinnedModel):
 
     def _identity(self) -> Rater:
         """Return its rater. The version is part of that only where it changes every number."""
-        is_masked, version = self.text.is_masked, None
-        dtype = devices.choose_dtype(self.section.dtype, self.device, masked=is_masked)
-        if self.inference_version != 1:
-            if self.section.dtype == "auto":
-                dtype = devices.finer_dtype(dtype, self.text.config)
-            version = self.inference_version if devices.is_mixed(dtype, masked=is_masked) else None
+        dtype, version = devices.choose_dtype(self.section.dtype, self.device, self.text), None
+        if devices.is_mixed(dtype, masked=self.text.is_masked):
+            if self.inference_version != 1:
+                version = self.inference_version
+            elif self.section.dtype == "auto":
+                dtype = "bfloat16"
         weights = self._checkpoint
-        return Rater("model", self.section.backend, weights.id, weights.revision, dtype, version)
+        pinned = weights.id, weights.revision, dtype, version, self.section.quantize
+        return Rater("model", self.section.backend, *pinned)
 
     @property
     def text(self) -> TextFormat:
@@ -158,24 +163,20 @@ class PinnedLocalModel(PinnedModel):
     def answer(
         self, job: Job, purposes: Sequence[str], next_turns: NextTurns | None = None
     ) -> None:
-        """Compute the missing prompts. A batch holds one purpose, and so one way of decoding.
-
-        In this process, a batch goes on to its next turns while it has the earlier ones' states.
-        """
-        job.next_turns = next_turns
+        """Compute the missing prompts. A batch holds one purpose, and so one way of decoding."""
         for purpose in purposes:
             missing = job.read(missing_sizes, job.study.name, job.rater, purpose)
             first = job.read(read_missing, list(missing)[:1])
             if not (first and first[0].decoding.get("reasons_first")):
-                run_batches(
-                    job, rate_batch, [missing], "conversations" if next_turns else "prompts"
-                )
+                unit = "conversations" if next_turns else "prompts"
+                run_batches(job, rating_step(job, next_turns), [missing], unit)
             elif self.inference_version == 1:
                 raise ModelError(ONLY_STORED)
             else:
                 # Replies take over each other's rows, so a batch holds several times as many.
                 turns = 4 if job.pool or self.section.batch_tokens else 16
-                run_batches(job, explain_batch, [missing], "prompts", turns)
+                step = explaining_step(self.section.batch_tokens)
+                run_batches(job, step, [missing], "prompts", turns)
 
     def score_request(self, before: str, text: str) -> TextRequest:
         """Tokenize the whole text, and mark the tokens of each word that is scored."""
@@ -195,8 +196,12 @@ class PinnedLocalModel(PinnedModel):
         """Measure the texts here or on the job's workers."""
         measure_locally(job, requests)
 
+    def fetch(self) -> None:
+        """Download the weights that this machine lacks."""
+        download_weights(self._checkpoint)
+
     def hardware(self) -> Mapping[str, object]:
-        """Name this machine's GPUs."""
+        """Name this machine's GPUs. Those of workers are added as their results arrive."""
         return {"accelerators": devices.accelerator_names()}
 
     def pack_files(self) -> Mapping[str, Path | str]:

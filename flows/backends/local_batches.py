@@ -1,13 +1,17 @@
-"""Answer one batch of a local model's prompts, in the run's process or on a worker."""
+"""The steps in which a local model answers prompts: with a rating, or with a long reply."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import islice
 from uuid import UUID
 
-from engine.batches import loaded_model, split_into_batches
+from engine.batches import BatchStep, rows_of, split_into_batches
+from engine.computing import Computed
 from engine.job import Job
+from engine.loaded_model import LoadedModel
+from engine.model import NextTurns
 from engine.stages.labels import answers_of, with_labels
 from inference.answers.judgments import Judgment
 from inference.local.capacity import reply_rows
@@ -16,17 +20,38 @@ from inference.local.reasoning import Reasoner
 from inference.local.sampling import Sampling
 from lake.records.prompts import Prompt, batch_sizes, read_missing, size
 from lake.tables import observations
-from lake.tables.observations import judgments
 from lake.writes import insert_new
 
-
-def rate_batch(job: Job, prompt_ids: list[UUID]) -> None:
-    """Answer and store those of these prompts that have no judgment yet, and their next turns."""
-    if prompts := job.read(read_missing, prompt_ids):
-        _rate(job, LocalRater(loaded_model(job)), prompts)
+_NextBatches = Callable[[Mapping[UUID, Judgment]], Iterable[Sequence[Prompt]]]
 
 
-def _rate(job: Job, rater: LocalRater, prompts: Sequence[Prompt]) -> None:
+def rating_step(job: Job, next_turns: NextTurns | None) -> BatchStep:
+    """Return the step that rates prompts.
+
+    In the run's own process, a batch goes on to its next turns while it has the earlier ones'
+    states. Workers leave those to the next round.
+    """
+    following = partial(_next_batches, job, next_turns) if next_turns and not job.pool else None
+    compute = partial(rate_batch, following=following)
+    return BatchStep("rate", read_missing, compute, rows_of(observations.judgments))
+
+
+def explaining_step(batch_tokens: int | None) -> BatchStep:
+    """Return the step that writes long replies. `batch_tokens` is the study file's, if any."""
+    compute = partial(explain_batch, batch_tokens=batch_tokens)
+    return BatchStep("explain", read_missing, compute, rows_of(observations.judgments))
+
+
+def rate_batch(
+    model: LoadedModel, prompts: Sequence[Prompt], following: _NextBatches | None
+) -> Iterator[Computed]:
+    """Yield the judgments of these prompts, and then those of the turns `following` them."""
+    return _rate(LocalRater(model.local), prompts, following)
+
+
+def _rate(
+    rater: LocalRater, prompts: Sequence[Prompt], following: _NextBatches | None
+) -> Iterator[Computed]:
     decoding = prompts[0].decoding
     results = rater.rate(
         [prompt.text for prompt in prompts],
@@ -35,21 +60,21 @@ def _rate(job: Job, rater: LocalRater, prompts: Sequence[Prompt]) -> None:
         decoding.get("stop"),
         _sampling(prompts),
     )
-    read = {
-        p.id: with_labels(p, found, hosted=False) for p, found in zip(prompts, results, strict=True)
-    }
-    rows = ({"prompt_id": key, **asdict(judgment)} for key, judgment in read.items())
-    job.store(judgments, rows, rater.tokens_computed, rater.local.path)
-    for later in _next_batches(job, job.next_turns(read) if job.next_turns else []):
-        _rate(job, rater.for_next_turn(), later)
+    read = _read(zip(prompts, results, strict=True))
+    rows = {key: asdict(judgment) for key, judgment in read.items()}
+    yield Computed(rows, rater.tokens_computed, rater.local.path)
+    for later in following(read) if following else ():
+        yield from _rate(rater.for_next_turn(), later, following)
 
 
-def _next_batches(job: Job, following: Sequence[Prompt]) -> Iterator[list[Prompt]]:
-    """Store the prompts that follow a batch, and yield the unanswered ones in batches.
+def _next_batches(
+    job: Job, next_turns: NextTurns, replies: Mapping[UUID, Judgment]
+) -> Iterator[list[Prompt]]:
+    """Store the prompts that follow these replies, and yield the unanswered ones in batches.
 
     Free text is written in another way, and so is left to the next round.
     """
-    if not (short := [prompt for prompt in following if answers_of(prompt)]):
+    if not (short := [prompt for prompt in next_turns(replies) if answers_of(prompt)]):
         return
     with job.lake.engine.begin() as connection:
         insert_new(connection, observations.prompts, (prompt.row() for prompt in short))
@@ -58,21 +83,23 @@ def _next_batches(job: Job, following: Sequence[Prompt]) -> Iterator[list[Prompt
         yield [missing[key] for key in batch]
 
 
-def explain_batch(job: Job, prompt_ids: list[UUID]) -> None:
-    """Generate the missing long replies, and store them a few at a time, as they end."""
-    alike = defaultdict(list)
-    for prompt in job.read(read_missing, prompt_ids):
+def explain_batch(
+    model: LoadedModel, batch: Sequence[Prompt], batch_tokens: int | None
+) -> Iterator[Computed]:
+    """Generate long replies, and yield their judgments a few at a time, as they end."""
+    local, alike = model.local, defaultdict(list)
+    for prompt in batch:
         labels = tuple(prompt.decoding.get("answer_labels", ()))
         alike[labels, prompt.decoding["max_reply_tokens"]].append(prompt)
     for (labels, reply_tokens), prompts in alike.items():
-        local, decoding, longest = loaded_model(job), prompts[0].decoding, max(map(size, prompts))
-        most = job.study.file.model(job.rater).batch_tokens
-        rows = max(most // longest, 1) if most else reply_rows(local.model, longest)
-        writer = Reasoner(local, reply_tokens, decoding.get("stop"), labels)
+        longest = max(map(size, prompts))
+        rows = max(batch_tokens // longest, 1) if batch_tokens else reply_rows(local.model, longest)
+        writer = Reasoner(local, reply_tokens, prompts[0].decoding.get("stop"), labels)
         texts, answers = [prompt.text for prompt in prompts], [*map(answers_of, prompts)]
         ended = writer.judgments(texts, answers, rows, _sampling(prompts))
-        while some := [_judgment_row(prompts[index], found) for index, found in islice(ended, 8)]:
-            job.store(judgments, some, writer.tokens_computed, local.path)
+        while some := _read((prompts[index], found) for index, found in islice(ended, 8)):
+            results = {key: asdict(judgment) for key, judgment in some.items()}
+            yield Computed(results, writer.tokens_computed, local.path)
             writer.tokens_computed = 0
 
 
@@ -82,5 +109,6 @@ def _sampling(prompts: Sequence[Prompt]) -> Sampling | None:
     return Sampling(temperature, [prompt.id.int for prompt in prompts]) if temperature else None
 
 
-def _judgment_row(prompt: Prompt, judgment: Judgment) -> dict[str, object]:
-    return {"prompt_id": prompt.id, **asdict(with_labels(prompt, judgment, hosted=False))}
+def _read(answers: Iterable[tuple[Prompt, Judgment]]) -> dict[UUID, Judgment]:
+    """Return each judgment as its prompt's labels read it, by the prompt's id."""
+    return {prompt.id: with_labels(prompt, found, hosted=False) for prompt, found in answers}

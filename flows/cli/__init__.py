@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from flows.cli import admin, db, dbt, items, planning, results, runs, surveys
+from flows.cli import admin, db, dbt, items, models, planning, results, runs, surveys
 from flows.runtime.logs import start_logging
 from flows.runtime.messages import plain_message
 from lake.errors import keeping_interrupts
@@ -19,7 +19,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (runs, results, admin, planning, surveys, dbt):
+for group in (runs, models, results, admin, planning, surveys, dbt):
     app.add_typer(group.app)
 for name, group in {"items": items, "db": db}.items():
     app.add_typer(group.app, name=name)

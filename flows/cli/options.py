@@ -18,7 +18,18 @@ StudyName = Annotated[
 Folder = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")]
 WorkerCount = Annotated[
     str | None,
-    typer.Option(metavar="N|gpus", help="Compute on this many local Dask workers, or one per GPU."),
+    typer.Option(
+        metavar="N|gpus",
+        help="Compute on this many local Dask workers, or one per GPU. With --slurm, on this many "
+        "jobs.",
+    ),
+]
+Slurm = Annotated[
+    str | None,
+    typer.Option(
+        metavar="OPTIONS",
+        help='Compute in SLURM jobs with these options, as in "partition=gpu gres=gpu:1 time=240".',
+    ),
 ]
 Cluster = Annotated[
     str | None,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from engine import registry
-from flows.cli.options import Cluster, Limit, Models, StudyFile, WorkerCount, the_lake
+from flows.cli.options import Cluster, Limit, Models, Slurm, StudyFile, WorkerCount, the_lake
 from flows.runtime.workers import Workers
 from lake.errors import UnfinishedError
 
@@ -22,6 +22,7 @@ def run(
     study: StudyFile = "demo",
     workers: WorkerCount = None,
     cluster: Cluster = None,
+    slurm: Slurm = None,
     models: Models = None,
     limit: Limit = None,
     replace: Annotated[
@@ -52,7 +53,7 @@ def run(
         whole = read_study(path)
         chosen = with_models(whole, models, path, limit)
     allowed = {"replace": replace, "delete_missing_answers": delete_missing_answers}
-    options = options_for(whole, chosen, workers=Workers(workers, cluster), **allowed)
+    options = options_for(whole, chosen, workers=Workers(workers, cluster, slurm), **allowed)
     try:
         run_study(lake, path, study=chosen, options=options)
     except UnfinishedError:
@@ -71,12 +72,15 @@ def serve(
     ] = None,
     workers: WorkerCount = None,
     cluster: Cluster = None,
+    slurm: Slurm = None,
 ) -> None:
     """Run a study on a schedule, through Prefect. Each run rereads the study and its files."""
     from engine.study.reading import find_study
     from flows.scheduling.serve import serve_study
 
-    serve_study(the_lake(), find_study(study), cron, timezone, port, Workers(workers, cluster))
+    serve_study(
+        the_lake(), find_study(study), cron, timezone, port, Workers(workers, cluster, slurm)
+    )
 
 
 @app.command()
@@ -87,6 +91,7 @@ def deploy(
     timezone: Timezone = "UTC",
     workers: WorkerCount = None,
     cluster: Cluster = None,
+    slurm: Slurm = None,
 ) -> None:
     """Deploy a study to a Prefect work pool, whose workers run it on a schedule or on demand."""
     from flows.runtime.orchestrator import configure_libraries
@@ -94,7 +99,7 @@ def deploy(
     configure_libraries()  # but not PREFECT_HOME, as the user's profile may name their server
     from flows.scheduling.work_pool import deploy_study
 
-    name = deploy_study(study, pool, cron, timezone, Workers(workers, cluster))
+    name = deploy_study(study, pool, cron, timezone, Workers(workers, cluster, slurm))
     when = f"It runs at {cron!r} ({timezone})" if cron else "It has no schedule"
     print(f"Deployed to the work pool {pool}. {when}. To run it now:")
     print(f"  prefect deployment run {quote(name)}")
@@ -102,7 +107,11 @@ def deploy(
 
 @app.command()
 def plan(
-    study: StudyFile, cluster: Cluster = None, models: Models = None, limit: Limit = None
+    study: StudyFile,
+    cluster: Cluster = None,
+    slurm: Slurm = None,
+    models: Models = None,
+    limit: Limit = None,
 ) -> None:
     """Check a study, and show its prompts, what is stored, what is missing and its tokens."""
     from engine.study.reading import find_study, read_study
@@ -118,7 +127,8 @@ def plan(
     whole = read_study(path := find_study(study))
     chosen = with_models(whole, models, path, limit)
     read_custom_dbt_models(path, chosen.file.dbt_models)
-    planned = make_plan(lake, path, study=chosen, devices=shared_devices(Workers(cluster=cluster)))
+    devices = shared_devices(Workers(cluster=cluster, slurm=slurm))
+    planned = make_plan(lake, path, study=chosen, devices=devices)
     planned.check_someone_takes_part()
     for example in examples(planned):
         print(*map(printable, example.split("\n")), "", sep="\n")

@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection
 import psycopg
 from sqlalchemy.exc import OperationalError
 
-from engine.batches import unload_model
-from engine.job import Job, WorkerPool
+from engine.computing import WorkerPool
+from engine.job import Job
+from engine.loaded_model import unload_model
 from engine.stages.prompts import CHECK
 from flows.runner.freshness import fingerprint
 from flows.runner.plan import ModelPlan, RunPlan, plan_again
@@ -30,6 +31,8 @@ def measure_in_rounds(plan: RunPlan, run_id: int, pool: WorkerPool | None) -> tu
             compute(run_id)
         failures = measure(plan, run_id, pool, going_on)
         if not plan.pending or fingerprint(again := plan_again(plan), {}) == fingerprint(plan, {}):
+            if pool:
+                pool.release()
             return plan, failures
         register_failures(again, run_id, again.unavailable)
         register_study(plan := again)
@@ -92,7 +95,7 @@ def _for_each_model(
             log.warning("%s did not finish: %s", job.rater, reason, exc_info=not foreseen)
             register_failures(plan, run_id, {job.rater: reason})
         finally:
-            unload_model(job)
+            unload_model()
     with plan.engine.connect() as connection:
         failures = failures_of(connection, run_id)
     return "\n".join(f"model {rater}: {reason}" for rater, reason in failures.items())

@@ -22,4 +22,4 @@ class RunOptions:
     timezone: str = "UTC"
     """The zone whose calendar says which wave it is."""
     workers: Workers = field(default_factory=Workers)
-    """The Dask workers, if any, on which local models are computed."""
+    """The workers, if any, on which local models are computed."""

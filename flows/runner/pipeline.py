@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from functools import partial
 
 from engine import registry
-from engine.job import WorkerPool
+from engine.computing import WorkerPool
 from engine.tasks import as_task
 from flows.runner.freshness import Outdated, mark_outdated
 from flows.runner.measure import measure_in_rounds
@@ -29,7 +29,11 @@ def run_pipeline(run: ActiveRun, outdated: Outdated) -> RunPlan:
     stores_all_trials = all(stage.tables for model in plan.models for stage in model.stages)
     if is_whole and plan.is_complete and stores_all_trials:
         run.processes.start_build(_unused_marts(plan))  # so dbt need not wait for Prefect
-    with pool_of(plan.lake, run.options.workers) if is_whole else nullcontext() as pool:
+    with (
+        pool_of(plan.lake, plan.study.name, run.options.workers)
+        if is_whole
+        else nullcontext() as pool
+    ):
         flow = _flow(run, outdated, pool)
         return run.processes.run_flow("genlake-study", run.id, plan.missing_count, flow)
 

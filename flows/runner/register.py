@@ -111,7 +111,7 @@ def _register_model(connection: Connection, study: Study, planned: ModelPlan) ->
 
 
 def register_models(plan: RunPlan, run_id: int) -> None:
-    """Record with the run how each of its models is to be loaded, for jobs and workers to read."""
+    """Record with the run how each of its models is to be loaded, for its jobs to read."""
     with plan.engine.begin() as connection:
         for planned in plan.models:
             model = planned.model

@@ -1,32 +1,26 @@
-"""Hand Prefect tasks to Dask. Placing them, and replacing a worker that dies, is left to Dask."""
+"""Hand batches to Dask. Placing them, and replacing a worker that dies, is left to Dask."""
 
 import logging
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import cached_property, partial
 from importlib.metadata import version
 from itertools import islice
+from threading import Lock
 from typing import Any
-from uuid import UUID
 
 import dask
 import distributed
-from prefect import Task
-from prefect.cache_policies import NO_CACHE
-from prefect_dask.task_runners import DaskTaskRunner
 
-from engine.job import BatchStep, Job
-from flows.runtime.dask_worker import compute_on_worker, unload_if_idle
-from flows.runtime.logs import start_logging
+from engine.computing import Batch, BatchResult, compute_for_run
+from engine.loaded_model import unload_model
 from flows.runtime.workers import Workers
 from genlake._code import NameTakenError
 from genlake._dask import share_code
 from inference.errors import ModelError
-from lake.database import Lake
 from lake.errors import UserError
-from lake.records.runs import check_alive
 
 _HOST = "127.0.0.1"
 _CONNECT_SECONDS = 15
@@ -35,66 +29,64 @@ _SETTINGS = {
     "distributed.scheduler.worker-ttl": None,
     "distributed.worker.profile.enabled": False,
 }
+_TURN = Lock()
+"""A worker's threads take turns, since it holds one model."""
 
 
-class DaskPool:
-    """The workers of one Dask cluster, as the engine's `Pool`."""
+class DaskPool(ExitStack):
+    """A `WorkerPool` on the user's Dask cluster, or on one that starts with the first batch."""
 
-    def __init__(self, runner: DaskTaskRunner) -> None:
-        self._runner, self._used = runner, False
+    def __init__(self, workers: Workers) -> None:
+        super().__init__()
+        self._workers, self._is_used = workers, False
 
-    @property
+    @cached_property
     def _client(self) -> distributed.Client:
-        """Starts the cluster on first use."""
-        return self._runner.client
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        self.enter_context(dask.config.set(_SETTINGS))
+        cluster: Any = self._workers.cluster
+        if not cluster:
+            folder = self.enter_context(tempfile.TemporaryDirectory(prefix="genlake-dask-"))
+            cluster = self.enter_context(_own_cluster(self._workers.count, folder))
+        client: distributed.Client = self.enter_context(
+            distributed.Client(cluster, set_as_default=False)
+        )
+        self._is_used = True
+        self.callback(self.release)
+        return client
 
-    def compute(
-        self, job: Job, step: BatchStep, batches: Iterable[list[UUID]]
-    ) -> Iterator[list[UUID]]:
-        """Yield batches as they end. Few wait at a time, so that a failure ends the work soon."""
-        run = compute_on_worker
-
-        def batch(ids: dict[str, Any]) -> list[UUID]:
-            """Dask is sent a copy of a task's code and globals. `run` goes by its name alone."""
-            return run(**ids)
-
-        task = Task(batch, task_run_name=f"{step.__name__}-{job.rater}", cache_policy=NO_CACHE)
-        shared = {"step": step, "run_id": job.run_id, "rater": job.rater}
-        shared["started"] = job.read(check_alive, job.run_id)
-        self._used, waiting = True, (shared | {"requests": each} for each in batches)
-        running: dict[Any, Any] = {}
+    def compute(self, batches: Iterable[Batch]) -> Iterator[BatchResult]:
+        """Yield results as they arrive. Few batches wait, so that a failure ends the work soon."""
+        client, waiting, running = self._client, iter(batches), set[Any]()
         try:
             while True:
-                room = 2 * max(len(self._client.nthreads()), 1) - len(running)
-                for parameters in islice(waiting, max(room, 0)):
-                    future = self._runner.submit(task, {"ids": parameters})
-                    running[future.wrapped_future] = future
+                room = 2 * max(len(client.nthreads()), 1) - len(running)
+                for batch in islice(waiting, max(room, 0)):
+                    # In a partial, or Dask would search the batch's requests for other tasks.
+                    running.add(client.submit(partial(_compute_in_turn, batch), pure=False))
                 if not running:
                     return
-                ended = distributed.as_completed(running, loop=self._client.loop)
-                yield running.pop(next(ended)).result()
+                running.remove(ended := next(distributed.as_completed(running, loop=client.loop)))
+                yield ended.result()
         except distributed.KilledWorker:
             raise ModelError("its workers keep dying, perhaps for lack of memory") from None
         finally:
-            self._client.cancel(list(running))
+            client.cancel(list(running))
 
-    def unload_models(self) -> None:
+    def release(self) -> None:
         """Have every idle worker free the memory of its model."""
-        if self._used:
-            self._client.run(unload_if_idle, on_error="ignore")
+        if self._is_used:
+            self._client.run(_unload_if_idle, on_error="ignore")
 
 
-@contextmanager
-def opened(lake: Lake, workers: Workers) -> Iterator[DaskPool]:
-    """Connect to the user's cluster, or prepare one that starts with the first batch."""
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    with dask.config.set(_SETTINGS), tempfile.TemporaryDirectory(prefix="genlake-dask-") as folder:
-        if workers.cluster:
-            runner = DaskTaskRunner(address=workers.cluster)
-        else:
-            runner = DaskTaskRunner(cluster_class=_own_cluster(lake, workers.count, folder))
-        with runner:
-            yield DaskPool(runner)
+def _compute_in_turn(batch: Batch) -> BatchResult:
+    with _TURN:
+        return compute_for_run(batch)
+
+
+def _unload_if_idle() -> None:
+    if not _TURN.locked():
+        unload_model()
 
 
 def shared_devices(workers: Workers) -> list[str] | None:
@@ -140,9 +132,7 @@ def _gpus() -> list[str]:
     return named.split(",")[:count] if named else [str(gpu) for gpu in range(count)]
 
 
-def _own_cluster(
-    lake: Lake, count: str | None, folder: str
-) -> Callable[[], distributed.SpecCluster]:
+def _own_cluster(count: str | None, folder: str) -> distributed.SpecCluster:
     import torch
 
     gpus = _gpus()
@@ -153,7 +143,7 @@ def _own_cluster(
     shared |= {"dashboard": False, "dashboard_address": f"{_HOST}:0"}
 
     def worker(number: int) -> dict[str, Any]:
-        own = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"], threads) | lake.environment()
+        own = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"], threads)
         if gpus:
             # Fewer workers than GPUs get several each, over which a large model is spread.
             own["CUDA_VISIBLE_DEVICES"] = ",".join(gpus[number % len(gpus) :: size])
@@ -161,17 +151,15 @@ def _own_cluster(
         options |= {"preload": [__name__], "silence_logs": logging.CRITICAL}
         return {"cls": distributed.Nanny, "options": shared | options}
 
-    cluster = partial(
-        distributed.SpecCluster,
+    return distributed.SpecCluster(
         {number: worker(number) for number in range(size)},
         {"cls": distributed.Scheduler, "options": shared | {"port": 0}},
         security=shared["security"],
         silence_logs=logging.CRITICAL,
     )
-    return lambda: cluster()  # Prefect asks for its name, which a partial lacks
 
 
 def dask_setup(_worker: distributed.Worker) -> None:
     """Dask calls this in each of our own workers."""
     os.setpgid(0, 0)  # Ctrl-C is for the run, which then stops its workers
-    start_logging()
+    logging.getLogger("genlake").propagate = False  # the run passes on what its workers log

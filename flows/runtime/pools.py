@@ -1,14 +1,17 @@
-"""Reach Dask only in the runs that want workers, since importing it takes a second."""
+"""Choose the pool that a run's options ask for. Only that one's library is imported."""
 
 from contextlib import AbstractContextManager, nullcontext
 
-from engine.job import WorkerPool
+from engine.computing import WorkerPool
+from flows.runtime.slurm.options import job_devices
 from flows.runtime.workers import Workers
 from lake.database import Lake
 
 
 def shared_devices(workers: Workers) -> list[str] | None:
-    """Return the devices that every worker has, or None if they are this machine's."""
+    """Return the devices that every worker has, best first, or None if they are this machine's."""
+    if workers.slurm is not None:
+        return job_devices(workers.slurm)
     if not workers.wanted:
         return None
     from flows.runtime import dask_pool
@@ -16,10 +19,14 @@ def shared_devices(workers: Workers) -> list[str] | None:
     return dask_pool.shared_devices(workers)
 
 
-def pool_of(lake: Lake, workers: Workers) -> AbstractContextManager[WorkerPool | None]:
-    """Open a pool of the workers, if any are wanted. Local ones start at the first batch."""
+def pool_of(lake: Lake, study: str, workers: Workers) -> AbstractContextManager[WorkerPool | None]:
+    """Open a pool of the workers, if any are wanted. They start at the first batch."""
+    if workers.slurm is not None:
+        from flows.runtime.slurm.pool import SlurmPool
+
+        return SlurmPool(lake.queue_folder(study), workers.slurm, int(workers.count or 1))
     if not workers.wanted:
         return nullcontext()
-    from flows.runtime import dask_pool
+    from flows.runtime.dask_pool import DaskPool
 
-    return dask_pool.opened(lake, workers)
+    return DaskPool(workers)

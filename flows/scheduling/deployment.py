@@ -30,7 +30,11 @@ _ENTRYPOINT = "genlake._deployment.run"
 
 @flow(name="genlake", persist_result=False)
 def run(
-    study_file: str, workers: str | None = None, cluster: str | None = None, timezone: str = "UTC"
+    study_file: str,
+    workers: str | None = None,
+    cluster: str | None = None,
+    timezone: str = "UTC",
+    slurm: str | None = None,
 ) -> State[None]:
     """Compute what a study lacks, analyse it, and publish the results."""
     log, lake, path = start_logging(), Lake.from_environment(), find_study(study_file)
@@ -41,7 +45,7 @@ def run(
             with recording_failure(lake, path):
                 wait_for_files(path)  # the study file may be half written too
                 name_flow_run(study := read_study(path).name)
-                allowed = Workers(workers, cluster)
+                allowed = Workers(workers, cluster, slurm)
             # Waiting would queue up every firing during a long run, all with nothing to do.
             if is_running(lake.engine, study):
                 return Cancelled(name="Skipped", message=f"Another run of {study} is under way")
@@ -82,6 +86,7 @@ def deployment_of(
             "study_file": study_file,
             "workers": workers.count,
             "cluster": workers.cluster,
+            "slurm": workers.slurm,
             "timezone": timezone,
         },
         entrypoint_type=EntrypointType.MODULE_PATH,

@@ -113,6 +113,6 @@ def _cannot_resume(local: LocalModel, layer: int) -> str | None:
         return f"it fails to resume from layer {layer} ({type(error).__name__})"
     with local.eagerly():
         hooked = self_check(HookedScorer(local.model, pushes), prompts)
-    if distance := mismatch(resumed, hooked, local.model.dtype):
+    if distance := mismatch(resumed, hooked, local.model):
         return f"its probabilities change by {distance:.2g} when it resumes from layer {layer}"
     return None

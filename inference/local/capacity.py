@@ -30,11 +30,11 @@ def default_cpu_tokens(config: PreTrainedConfig, wanted: int) -> int:
 
 def tokens_in(model: PreTrainedModel, free_bytes: int, gpus: int = 1) -> int:
     """Estimate the tokens of a batch that fits, with `free_bytes` on each of the model's GPUs."""
-    config, size = model.config.get_text_config(), model.dtype.itemsize
+    config, size = model.config.get_text_config(), torch.float32.itemsize  # in any precision
     width, keys = config.hidden_size, _key_width(config)
     # Keys and values with room to grow, recorded states, and what one block holds meanwhile.
     per_token = (3 * keys + width) * config.num_hidden_layers // gpus + 24 * width
-    logits = LOGIT_ROWS * config.vocab_size * (size + 8)  # and two copies in float32
+    logits = LOGIT_ROWS * config.vocab_size * 3 * size  # with two copies
     return max(int((0.8 * free_bytes - logits) / (per_token * size)), _FEWEST_TOKENS)
 
 

@@ -25,7 +25,7 @@ _FOLDER_HASH = "sha256:"
 _ON_BASE = "+"
 _PIN = "stands-for.json"
 _SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
-_WEIGHT_FILES = ["model.safetensors", "pytorch_model.bin"]
+WEIGHT_FILES = ["model.safetensors", "pytorch_model.bin"]
 
 
 class _Quiet(tqdm):
@@ -62,7 +62,7 @@ class Checkpoint:
         """Whether all of the weights' files are on this machine. For an adapter, its base's."""
         if self.base:
             return self.base.has_weights
-        for name in _WEIGHT_FILES:
+        for name in WEIGHT_FILES:
             index = self.folder / f"{name}.index.json"
             shards = json.loads(index.read_bytes())["weight_map"] if index.is_file() else {"": name}
             if all((self.folder / shard).is_file() for shard in set(shards.values())):
@@ -172,7 +172,7 @@ def _on_hub(name: str, revision: str | None) -> Checkpoint:
     except HFValidationError:
         raise _NotOnHubError("it is not a valid name on the Hugging Face Hub") from None
     except OSError as error:
-        raise _explain(error, name, revision) from None
+        raise explain_hub_error(error, name, revision) from None
     try:
         snapshot_download(
             name,
@@ -183,7 +183,7 @@ def _on_hub(name: str, revision: str | None) -> Checkpoint:
         )
     except OSError as error:
         if not any((folder / f).is_file() for f in ["tokenizer_config.json", *adapters.WEIGHTS]):
-            raise _explain(error, name, revision) from None
+            raise explain_hub_error(error, name, revision) from None
     return Checkpoint(name, folder.name, folder)
 
 
@@ -195,9 +195,9 @@ def _offers_weights(found: Checkpoint) -> bool:
     if found.has_weights or any(found.folder.glob("*.index.json")):
         return True
     try:
-        return any(has_file(found.id, name, revision=found.revision) for name in _WEIGHT_FILES)
+        return any(has_file(found.id, name, revision=found.revision) for name in WEIGHT_FILES)
     except OSError as error:
-        raise _explain(error, found.id, found.revision) from None
+        raise explain_hub_error(error, found.id, found.revision) from None
 
 
 def _adapted(adapter: Checkpoint, base: Checkpoint) -> Checkpoint:
@@ -244,7 +244,8 @@ def _hash_file(file: Path, hash_cache: Path) -> str:
     return digest
 
 
-def _explain(error: OSError, name: str, revision: str | None) -> ModelError:
+def explain_hub_error(error: OSError, name: str, revision: str | None) -> ModelError:
+    """Return the error that says why a download from the Hub failed, and what to do."""
     cause = error.__cause__ if not isinstance(error, HfHubHTTPError) else error
     if isinstance(cause, GatedRepoError):
         return ModelError(

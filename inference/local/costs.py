@@ -5,19 +5,24 @@ import timeit
 from time import thread_time
 
 import torch
-from transformers import PreTrainedConfig
+from transformers import PreTrainedConfig, PreTrainedModel
 
 from inference.local.kernels.cpu import choose_multiplication
 from inference.local.text.text_format import TextFormat
 
 
-def count_weights(text: TextFormat) -> int | None:
-    """Count a model's parameters without loading them. Return None if it cannot be built."""
+def weightless_model(text: TextFormat) -> PreTrainedModel | None:
+    """Build a model on the meta device, which takes no memory. Return None if that fails."""
     try:
         with torch.device("meta"):
-            return int(text.model_class.from_config(copy.deepcopy(text.config)).num_parameters())
+            return text.model_class.from_config(copy.deepcopy(text.config))
     except (ValueError, ImportError, RuntimeError):
         return None
+
+
+def count_weights(text: TextFormat) -> int | None:
+    """Count a model's parameters without loading them. Return None if it cannot be built."""
+    return None if (model := weightless_model(text)) is None else int(model.num_parameters())
 
 
 def stored_bytes(config: PreTrainedConfig, weights: int) -> int:

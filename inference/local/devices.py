@@ -5,16 +5,18 @@ import gc
 import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 import torch
 
 from inference.errors import ModelError, OutOfMemoryError, summary
 
+if TYPE_CHECKING:
+    from inference.local.text.text_format import TextFormat
+
 _NO_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")
 _NO_GPU = ("Found no NVIDIA driver", "No CUDA GPUs are available")
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_WITHIN_FLOAT16 = ("gpt2", "llama", "mistral", "qwen3", "smollm3")
 
 
 def present_devices() -> list[str]:
@@ -60,30 +62,17 @@ def cuda_problem() -> str | None:
     return None
 
 
-def offloaded_share(model: torch.nn.Module) -> float:
-    """Return the share of a model's weights that is in main memory or on disk."""
-    weights = list(model.parameters())
-    off = sum(weight.numel() for weight in weights if weight.device.type in ("cpu", "meta"))
-    return off / sum(weight.numel() for weight in weights)
+def choose_dtype(asked: str, device: str, text: "TextFormat") -> str:
+    """Return the dtype that is asked for, or for "auto" the one that suits the device and model.
 
-
-def choose_dtype(asked: str, device: str, *, masked: bool = False) -> str:
-    """Return the dtype that is asked for, or for "auto" the one that suits the device.
-
-    Masked models get float32: they are small, and 16 bits move their log-probabilities by tenths.
+    float16 rounds an eighth as much as bfloat16. Masked models get float32: they are small, and 16
+    bits move their log-probabilities by tenths. A quantised checkpoint keeps its kernels' dtype.
     """
     if asked != "auto":
         return asked
-    return "float32" if device == "cpu" or masked else "bfloat16"
-
-
-def finer_dtype(chosen: str, config: Any) -> str:
-    """Swap bfloat16 for float16 where the model is known to fit in it.
-
-    float16 rounds an eighth as much as bfloat16, but some families' numbers overflow it.
-    """
-    fits = config.model_type in _WITHIN_FLOAT16 or config.dtype == torch.float16
-    return "float16" if chosen == "bfloat16" and fits else chosen
+    if device == "cpu" or text.is_masked:
+        return "float32"
+    return "bfloat16" if text.is_quantised and text.config.dtype != torch.float16 else "float16"
 
 
 def is_mixed(dtype: str, *, masked: bool) -> bool:
@@ -113,6 +102,13 @@ def free_memory() -> None:
     """Collect garbage, and release the GPU memory that torch has cached."""
     gc.collect()
     torch.cuda.empty_cache()
+    trim_mps_cache()
+
+
+def trim_mps_cache() -> None:
+    """Release what torch has cached on an Apple GPU, which takes it from all other programs."""
+    if torch.backends.mps.is_available():
+        torch.mps.empty_cache()
 
 
 def return_large_blocks() -> None:

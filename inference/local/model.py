@@ -1,16 +1,14 @@
-"""Load a model's weights, and choose the fastest way to run it that passes a self-check.
+"""A loaded model, and the fastest way to run it that passes a self-check.
 
 A self-check runs two short prompts through a fast path and through the plain forward pass, and
 compares their probabilities. The token tree is tried first, then forking the model's cache. A model
 that fails both takes the plain path.
 """
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from importlib.util import find_spec
 
 import torch
 from torch import Tensor
@@ -20,26 +18,23 @@ from inference.answers.answer_sets import Words
 from inference.answers.spellings import AnswerTokens, number_tokens, token_bytes
 from inference.answers.word_spellings import WordTokens
 from inference.errors import ModelError, summary
-from inference.local import adapters
-from inference.local.checkpoints import Checkpoint
-from inference.local.devices import is_mixed, offloaded_share
 from inference.local.forking import ForkedScorer
 from inference.local.kernels import tree_attention
 from inference.local.kernels.cpu import choose_multiplication
-from inference.local.kernels.mixed_precision import mix_precision
-from inference.local.kernels.narrow_weights import STORED_AS, compute_in_float32, is_all_saved_in
+from inference.local.kernels.mixed_precision import mix_precision, product_dtype
+from inference.local.kernels.narrow_weights import STORED_AS
 from inference.local.next_tokens import space_tokens
 from inference.local.scorers import AnswerScorer, PlainScorer, Scorer, TreeScorer
 from inference.local.text.chat import ChatFormat, chat_format
 from inference.local.text.text_format import TextFormat
-
-log = logging.getLogger("genlake")
 
 UNSUITED_ERRORS = (TypeError, ValueError, RuntimeError, LookupError, AttributeError)
 """The errors that a model raises in a self-check when a fast path does not suit it."""
 
 _SHARED = 4
 """The number of tokens that both prompts of the self-check start with."""
+_ROUNDING = {torch.float32: 1e-3, torch.float16: 0.03, torch.bfloat16: 0.15}
+"""How far apart two right paths may put their probabilities, by the dtype of the products."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +47,8 @@ class LocalModel:
     """The reason why the model cannot take the token tree. None if it can, or is masked."""
     forks: bool = False
     """Whether a model off the tree can go on from a copy of its cache, or takes the plain path."""
+    pads: bool = False
+    """Whether it gives the same numbers if it forks texts of different lengths in one pass."""
     _word_tokens: dict[Words, WordTokens] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -61,8 +58,8 @@ class LocalModel:
 
     @property
     def scorer(self) -> Callable[[PreTrainedModel, Sequence[Sequence[int]]], Scorer]:
-        """The class of the fastest scorer that passed the self-check."""
-        slower = ForkedScorer if self.forks else PlainScorer
+        """The maker of the fastest scorer that passed the self-check."""
+        slower = partial(ForkedScorer, pads=self.pads) if self.forks else PlainScorer
         return slower if self.plain_because else TreeScorer
 
     def answer_scorer(self, prompts: Sequence[Sequence[int]]) -> Scorer:
@@ -119,63 +116,14 @@ class LocalModel:
         return {self.text.tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])}
 
 
-def load_model(checkpoint: Checkpoint, device: str, dtype: str) -> LocalModel:
-    """Load a checkpoint's weights and any adapter on a device, and choose its path."""
-    text = checkpoint.text_format()
-    # Spreading a model over GPUs takes accelerate, which a bare GPU host may lack.
-    placed = device != "cpu" and find_spec("accelerate") is not None
-    load = partial(_load_weights, checkpoint, text, device if placed else None)
-    saved, model = text.config.dtype, None
-    is_plain = not (checkpoint.base or hasattr(text.config, "quantization_config"))
-    if (device, dtype) == ("cpu", "float32") and saved in STORED_AS and is_plain:
-        model = load(saved)  # first, as this may download the files
-        if is_all_saved_in(checkpoint.folder, saved):
-            compute_in_float32(model)
-        else:
-            model = None
-    if model is None:
-        model = load(getattr(torch, dtype))
-    if checkpoint.base:
-        adapters.apply(model, checkpoint.id, checkpoint.commit)
-    if is_mixed(dtype, masked=text.is_masked):
-        mix_precision(model)
-    if placed and device == "cuda" and (share := offloaded_share(model)):
-        log.warning(
-            "%s does not fit in the GPU's free memory, so %.0f%% of its weights stay with the CPU "
-            "or on disk, which is many times slower. Free the GPU, add another, or choose a "
-            "smaller model%s",
-            checkpoint.id,
-            100 * share,
-            ' or dtype = "bfloat16"' if dtype == "float32" else "",
-        )
-    return prepare(model if placed else model.to(device), text)
-
-
-def _load_weights(
-    checkpoint: Checkpoint, text: TextFormat, device: str | None, dtype: torch.dtype
-) -> PreTrainedModel:
-    weights = checkpoint.base or checkpoint
-    try:
-        model, report = text.model_class.from_pretrained(
-            weights.id,
-            revision=weights.commit,
-            dtype=dtype,
-            device_map="auto" if device == "cuda" else device,
-            attn_implementation="eager",  # the reference: other kernels may drop a soft cap
-            trust_remote_code=False,
-            output_loading_info=True,
-            # On finding an adapter, transformers would report on that alone, or swap the weights.
-            adapter_kwargs={"subfolder": "no-adapter"} if checkpoint.base else None,
-        )
-    except Exception as error:  # a damaged file or a full GPU can raise nearly anything
-        raise ModelError(f"its weights cannot be loaded: {summary(error)}") from None
-    if missing := sorted(report["missing_keys"]):
-        raise ModelError(f"its checkpoint lacks weights, such as {missing[0]}")
-    return model
-
-
 def prepare(model: PreTrainedModel, text: TextFormat) -> LocalModel:
-    """Give a model with eager attention the fastest path that passes the self-check."""
+    """Give a model with eager attention the fastest path that passes the self-check.
+
+    A causal model in 16 bits is first put in mixed precision, so that the reference's attention,
+    and any fallback's, is computed in float32.
+    """
+    if model.dtype in STORED_AS and not text.is_masked:
+        mix_precision(model)
     choose_multiplication(model.eval())
     if text.is_masked:
         return LocalModel(model, text, None)
@@ -191,15 +139,16 @@ def prepare(model: PreTrainedModel, text: TextFormat) -> LocalModel:
     except UNSUITED_ERRORS as error:
         reason = f"it fails on packed tokens ({type(error).__name__})"
     else:
-        if not (distance := mismatch(tree, plain, model.dtype)):
+        if not (distance := mismatch(tree, plain, model)):
             return LocalModel(model, text, None)
         reason = f"its probabilities change by {distance:.2g} on packed tokens"
     model.set_attn_implementation("eager")
-    try:
-        forks = not mismatch(self_check(ForkedScorer(model, prompts), prompts), plain, model.dtype)
-    except UNSUITED_ERRORS:
-        forks = False
-    return LocalModel(model, text, reason, forks)
+    for pads in (True, False):
+        with suppress(*UNSUITED_ERRORS):
+            forked = self_check(ForkedScorer(model, prompts, pads=pads), prompts)
+            if not mismatch(forked, plain, model):
+                return LocalModel(model, text, reason, forks=True, pads=pads)
+    return LocalModel(model, text, reason)
 
 
 def _check_reads_text(model: PreTrainedModel, prompts: list[list[int]]) -> None:
@@ -210,7 +159,7 @@ def _check_reads_text(model: PreTrainedModel, prompts: list[list[int]]) -> None:
     except UNSUITED_ERRORS as error:
         raise ModelError(f"it cannot read text without an image: {summary(error)}") from None
     first, second = (probs[list(places[:_SHARED])] for places in scorer.places)
-    if mismatch(first, second, model.dtype):
+    if mismatch(first, second, model):
         raise ModelError("it does not read text left to right, so it is neither causal nor masked")
 
 
@@ -220,13 +169,13 @@ def check_prompts(text: TextFormat) -> list[list[int]]:
     return [ids[:12], ids[:_SHARED] + ids[6:10]]
 
 
-def mismatch(fast: Tensor, plain: Tensor, dtype: torch.dtype) -> float | None:
+def mismatch(fast: Tensor, plain: Tensor, model: PreTrainedModel) -> float | None:
     """Return the largest total variation distance between rows, or None if it is only rounding.
 
-    Both tensors are probabilities, [row, vocabulary]. In 16 bits, rounding reaches hundredths.
+    Both tensors are probabilities, [row, vocabulary].
     """
     distance = float((fast - plain).abs().sum(-1).max()) / 2
-    return None if distance <= (1e-3 if dtype == torch.float32 else 0.15) else distance
+    return None if distance <= _ROUNDING[product_dtype(model)] else distance
 
 
 def self_check(scorer: Scorer, prompts: list[list[int]]) -> Tensor:
@@ -234,7 +183,8 @@ def self_check(scorer: Scorer, prompts: list[list[int]]) -> Tensor:
     first, second = prompts[0][2:4]
     steps = [
         scorer.start(),
-        scorer.extend([(0, (first,)), (1, (first,)), (1, (second,))]),
-        scorer.extend([(1, (second, first))]),
+        scorer.extend([(0, (first,)), (0, (second,)), (1, (first,)), (1, (second,))]),
+        scorer.extend([(0, (second, first)), (1, (second, first))]),
+        scorer.extend([(0, (second, first, first)), (1, (second, first, second))]),
     ]
     return torch.cat(steps).float().softmax(-1)

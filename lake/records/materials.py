@@ -97,12 +97,14 @@ class Rater(_Content):
     dtype: str | None = None
     inference_version: int | None = None
     """The version of the inference code. Set only where it changes every number, as in 16 bits."""
+    quantize: str | None = None
+    """The integers that genlake rounds the weights to, if it does: int8 or int4."""
 
     @cached_property
     def id(self) -> UUID:
         """The rater's hash. It leaves out the name: a moved or renamed model is the same rater."""
         recipe = ("Rater", self.kind, self.backend, self.revision, self.dtype)
-        return content_id(*recipe, *filter(None, [self.inference_version]))
+        return content_id(*recipe, *filter(None, [self.inference_version, self.quantize]))
 
 
 PEOPLE = Rater("human")

@@ -1,8 +1,7 @@
 """The record of each run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -77,19 +76,23 @@ def has_whole_results(engine: Engine, study: str) -> bool:
         return connection.scalar(query.where(runs.c.is_trial.is_not(True))) is not None
 
 
-def check_alive(connection: Connection, run_id: int) -> datetime:
-    """Raise RunLostError unless the run is still alive, and return when it began.
-
-    That time tells it from a run of the same number in another lake.
-    """
-    query = select(runs.c.started_at).where(runs.c.id == run_id, text(IS_ALIVE))
-    started: datetime | None = connection.scalar(query)
-    if started is None:
+def check_alive(connection: Connection, run_id: int) -> None:
+    """Raise RunLostError unless the run is still alive."""
+    if not connection.scalar(select(runs.c.id).where(runs.c.id == run_id, text(IS_ALIVE))):
         raise RunLostError(
-            "the run's connection to the database was cut, or a worker uses another database. "
-            "Finished batches are kept"
+            "the run's connection to the database was cut. Finished batches are kept"
         )
-    return started
+
+
+def record_accelerators(connection: Connection, run_id: int, names: Sequence[str]) -> None:
+    """Add the kinds of GPU that a worker has used to those in the run's record of its hardware."""
+    hardware: dict[str, Any] = connection.execute(
+        select(runs.c.hardware).filter_by(id=run_id)
+    ).scalar_one()
+    known = hardware.get("accelerators", [])
+    if new := [name for name in dict.fromkeys(names) if name not in known]:
+        hardware = hardware | {"accelerators": known + new}
+        connection.execute(update(runs).filter_by(id=run_id).values(hardware=hardware))
 
 
 def record_failure(connection: Connection, run_id: int, rater: str, error: str) -> None:
@@ -116,7 +119,7 @@ def settings_of(connection: Connection, run_id: int) -> Any:
 
 def models_of(connection: Connection, run_id: int) -> dict[str, Row[Any]]:
     """Return what is needed to load each model of a run, by its name in the study."""
-    query = select(run_raters, raters.c.backend, raters.c.revision, raters.c.dtype).join(raters)
+    query = select(run_raters, *raters.c["backend", "revision", "dtype", "quantize"]).join(raters)
     query = query.where(run_raters.c.run_id == run_id).order_by(run_raters.c.rater)
     return {row.rater: row for row in connection.execute(query)}
 

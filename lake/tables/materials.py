@@ -75,6 +75,7 @@ raters = Table(
     optional("revision", Text, "The Hub's commit, the folder's hash, or the server's address."),
     optional("dtype", Text, "The precision that it computes in."),
     optional("inference_version", Integer, "From 2, if that changes its numbers; else NULL."),
+    optional("quantize", Text, "int8 or int4, if its weights are quantised as it is loaded."),
     check("kind", "kind in ('model', 'human')"),
     check("model", "(kind = 'model') = (backend is not null and model is not null)"),
     comment="One row per source of ratings: a model at one revision and precision, or people.",

@@ -10,6 +10,9 @@ from reporting.settings import StoredModel
 from reporting.tables import Row
 from reporting.wording import listed
 
+_QUANTISED = {"int8": ("8 bits", "0.07"), "int4": ("4 bits (NF4)", "0.26")}
+"""Each scheme in words, and how far `benchmarks/precision.py` found it to move ratings."""
+
 
 def sentences(results: Results, sections: Sequence[ReportSection]) -> Iterator[str]:
     """Yield the sentences on each model: what it is, how it answered, and what else it did."""
@@ -52,6 +55,13 @@ def _datasets(results: Results) -> list[str]:
 
 def _local(results: Results, model: Row, settings: StoredModel) -> Iterator[str]:
     yield f"{settings.name} is {model['model']}, revision {model['revision']}, in {model['dtype']}."
+    if scheme := _QUANTISED.get(model.get("quantize") or ""):
+        yield (
+            f"The weights of its linear layers were quantised to {scheme[0]} with bitsandbytes, "
+            "and its states were not. Its results are those of the quantised model: in genlake's "
+            "test on SmolLM2-360M-Instruct, this moved expected ratings on a seven-point scale by "
+            f"{scheme[1]} points on average."
+        )
     if len(results.table("question_summaries", rater=settings.name, dataset=_datasets(results))):
         at = settings.temperature
         yield (

@@ -58,7 +58,7 @@ def test_it_gives_the_same_tables_with_no_weights_key_or_request(
     assert not any(
         KEY.encode() in data or "safetensors" in n for n, data in members(packed).items()
     )
-    monkeypatch.setattr("inference.local.model.load_model", None)
+    monkeypatch.setattr("inference.local.loading.load_model", None)
     monkeypatch.setattr("ingest.builder.build.build_items", None)
     monkeypatch.delenv("RELEASED_KEY", raising=False)
     with engine.begin() as connection:  # so that the runs' numbers are not the pack's

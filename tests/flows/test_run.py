@@ -1,5 +1,7 @@
+import gc
 import io
 import shutil
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +9,6 @@ import psycopg
 import pytest
 import torch
 
-from engine.job import Job
 from flows.runner.freshness import fingerprint
 from flows.runner.plan import make_plan
 from flows.runner.run import run_study
@@ -207,15 +208,15 @@ def test_a_failed_run_keeps_its_batches_and_the_next_does_the_rest(
 
 def test_ctrl_c_lets_the_model_go(lake, tiny_folder, tmp_path, monkeypatch):
     def interrupted(self, *_):
-        models.append(self.local)
+        models.append(weakref.ref(self.local))
         raise KeyboardInterrupt
 
-    models, jobs = [], []
+    models = []
     monkeypatch.setattr(LocalRater, "rate", interrupted)
-    monkeypatch.setattr("flows.runner.measure.Job", lambda *a: jobs.append(Job(*a)) or jobs[-1])
     with pytest.raises(KeyboardInterrupt):
         run_study(lake, study(tmp_path, tiny_folder))
-    assert (len(models), jobs[0].kept) == (1, {})
+    gc.collect()
+    assert [model() for model in models] == [None]
 
 
 def test_ctrl_c_in_the_middle_of_a_query_is_no_failure(lake, tiny_folder, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -18,7 +19,6 @@ import pytest
 from flows.runner.options import RunOptions
 from flows.runner.run import run_study
 from flows.runtime.workers import Workers
-from lake.errors import UserError
 from lake.locks import is_running
 from lake.queries import query
 from tests.prefect_api import ask, login_of
@@ -106,7 +106,7 @@ def test_two_workers_equal_one_process_even_if_one_is_killed(lake, undisturbed, 
         workers[0].kill()
         errors = run.communicate(timeout=300)[1]
     assert (run.returncode, "Traceback" in errors) == (0, False), errors
-    assert 1 <= errors.count("tiny: loading") <= 3
+    assert errors.count("tiny: loading") == 1
     assert rows(engine) == undisturbed[0]
 
 
@@ -120,20 +120,17 @@ def test_ctrl_c_stops_a_run_with_its_workers(lake, study, engine):
 
 
 @pytest.mark.usefixtures("prefect_api")
-def test_a_cluster_by_address_computes_for_its_own_lake_alone(
-    lake, undisturbed, study, engine, other_lake
-):
+def test_a_cluster_by_address_needs_no_lake_and_no_prefect(lake, undisturbed, study, engine):
     from distributed import LocalCluster
 
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "memory_limit": 0}
-    with LocalCluster(
-        n_workers=1, threads_per_worker=2, env=lake.environment(), **options
-    ) as cluster:
+    with LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
         on_cluster = RunOptions(workers=Workers(cluster=cluster.scheduler_address))
         run_study(lake, study, options=on_cluster)
-        assert rows(engine) == undisturbed[0]
-        with pytest.raises(UserError, match="another database"):
-            run_study(other_lake, study, options=on_cluster)
+        with cluster.get_client() as client:
+            [imported] = client.run(lambda: set(sys.modules)).values()
+    assert ("engine.computing" in imported, "prefect" in imported) == (True, False)
+    assert rows(engine) == undisturbed[0]
 
 
 def test_a_schedule_fires_again_and_computes_only_the_new_row(lake, engine, tmp_path, monkeypatch):

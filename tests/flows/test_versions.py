@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pytest
 
-from engine.batches import ONLY_STORED
+from engine.loaded_model import ONLY_STORED
 from flows.runner.measure import measure
 from flows.runner.plan import make_plan
 from flows.runner.register import register_models, register_study

@@ -12,7 +12,7 @@ from inference.errors import ModelError
 from inference.interventions.pushed_scorers import Push
 from inference.interventions.steering import Steerer
 from inference.local.checkpoints import from_folder, from_hub, pinned
-from inference.local.model import load_model
+from inference.local.loading import load_model
 from inference.local.ratings import LocalRater
 from tests.inference import oracle
 from tests.tiny_models import TEMPLATE, save_tiny, tiny_model, tiny_tokenizer, token_texts

@@ -15,18 +15,13 @@ from inference.local.reasoning import Reasoner
 from inference.local.text.spans import Span
 from tests.inference import oracle
 from tests.inference.families import (
-    DELTA,
     FAMILIES,
-    LATENT,
     ON_THE_TREE,
 )
 from tests.inference.scorer_cases import alone, prompts, tokens
 from tests.inference.steering_cases import expected, hooked, some_pushes
 from tests.tiny_models import tiny_chat, tiny_local, tiny_model
 
-LATENT |= {"kv_lora_rank": 8, "q_lora_rank": 8, "n_group": 1, "topk_group": 1, "head_dim": 4}
-LATENT |= {"qk_nope_head_dim": 8, "qk_rope_head_dim": 4, "v_head_dim": 6}
-DELTA |= {"linear_num_key_heads": 2, "linear_num_value_heads": 4}
 STEMS = [f"Rate this from -3 to 3: {each}. Only a number." for each in ("ducks lay", "owls hoot")]
 
 
@@ -36,13 +31,14 @@ def both(request):
     name = request.param
     local = tiny_local(name, **FAMILIES[name])
     assert local.path[0] == ("tree" if name in ON_THE_TREE else "forked"), local.path
+    assert local.pads == (name not in [*ON_THE_TREE, "llama4_text"])
     return local, tiny_model(name, **FAMILIES[name])
 
 
 def test_any_branches_in_any_order_equal_each_sequence_alone(both, monkeypatch):
     local, model = both
     monkeypatch.setattr(forking, "_LEAST_SHARED", 2)
-    monkeypatch.setattr(forking, "_MOST_COPIES", 2)
+    monkeypatch.setattr(forking, "_MOST_BYTES", 20_000)
 
     @settings(max_examples=6)
     @given(prompts, st.data())

@@ -8,25 +8,29 @@ from inference.errors import ModelError
 from inference.interventions.pushed_scorers import Push
 from inference.interventions.steering import Steerer
 from inference.local.capacity import default_cpu_tokens, fitting_tokens, tokens_in
-from inference.local.checkpoints import from_folder
 from inference.local.devices import choose_device, choose_dtype, cuda_problem
 from inference.local.kernels import cpu
-from inference.local.model import load_model, prepare
+from inference.local.model import prepare
 from inference.local.ratings import LocalRater
+from inference.local.text.text_format import TextFormat
 from tests.inference.fake_cuda import simulate_cuda_build
-from tests.tiny_models import save_tiny, tiny_chat, tiny_local, tiny_model
+from tests.tiny_models import (
+    tiny_chat,
+    tiny_local,
+    tiny_masked,
+    tiny_masked_tokenizer,
+    tiny_model,
+)
 
 
 @pytest.mark.parametrize(
-    ("gpus", "mps", "device", "dtype"),
-    [(0, False, "cpu", "float32"), (0, True, "mps", "bfloat16"), (2, False, "cuda", "bfloat16")],
+    ("gpus", "mps", "device"), [(0, False, "cpu"), (0, True, "mps"), (2, False, "cuda")]
 )
-def test_auto_prefers_an_accelerator(monkeypatch, gpus, mps, device, dtype):
+def test_auto_prefers_an_accelerator(monkeypatch, gpus, mps, device):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: gpus > 0)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     assert choose_device("auto") == device
-    assert choose_dtype("auto", device) == dtype
     with pytest.raises(ModelError, match="no device cuda:2"):
         choose_device("cuda:2")
 
@@ -38,13 +42,14 @@ def expected(model):
     return [j.expected_rating for j in LocalRater(local).rate(prompts, [Scale(-3, 3)] * 2, 3)]
 
 
-def test_the_tree_works_through_a_device_map(tmp_path):
+@pytest.mark.parametrize(("dtype", "bound"), [(torch.float32, 1e-5), (torch.float16, 0.01)])
+def test_the_tree_works_through_a_device_map(tmp_path, dtype, bound):
     from accelerate import dispatch_model
 
     places = dict.fromkeys(["model.embed_tokens", "model.rotary_emb", "model.layers.0"], "cpu")
     places |= dict.fromkeys(["model.layers.1", "model.norm", "lm_head"], "disk")
-    spread = dispatch_model(tiny_model(), places, offload_dir=tmp_path)
-    assert expected(spread) == pytest.approx(expected(tiny_model()), abs=1e-5)
+    spread = dispatch_model(tiny_model().to(dtype), places, offload_dir=tmp_path)
+    assert expected(spread) == pytest.approx(expected(tiny_model()), abs=bound)
 
 
 def test_bfloat16_keeps_the_tree():
@@ -57,16 +62,17 @@ def test_an_accelerator_agrees_with_the_cpu():
     assert expected(moved) == pytest.approx(expected(tiny_model()), abs=0.01)
 
 
-def test_a_masked_model_keeps_full_precision_on_a_card():
-    assert choose_dtype("auto", "cuda", masked=True) == "float32"
-    assert choose_dtype("float16", "cuda", masked=True) == "float16"
+def test_a_masked_model_keeps_full_precision_on_a_gpu():
+    text = TextFormat(tiny_masked_tokenizer(), tiny_masked().config)
+    assert choose_dtype("auto", "cuda", text) == "float32"
+    assert choose_dtype("float16", "cuda", text) == "float16"
 
 
 def test_a_batch_is_sized_to_hold_its_keys_and_logits_in_the_memory_that_is_free():
     with torch.device("meta"):
         config = AutoConfig.for_model("llama", vocab_size=128_256, num_key_value_heads=8)
         model = AutoModelForCausalLM.from_config(config, dtype="bfloat16")
-    keys_and_values, logits = 2 * 32 * 1024 * 2, 1024 * 128_256 * 4
+    keys_and_values, logits = 2 * 32 * 1024 * 4, 1024 * 128_256 * 4
     for free in (4e9, 60e9):
         assert free / 20 < tokens_in(model, free) * keys_and_values < free - logits
     assert tokens_in(model, 4e9, gpus=2) > tokens_in(model, 4e9) > tokens_in(model, 0) > 0
@@ -146,16 +152,3 @@ def test_a_simulated_driver_that_is_too_old_is_named_with_the_remedy(monkeypatch
 def test_a_simulated_cuda_build_with_no_gpu_is_no_problem(monkeypatch):
     simulate_cuda_build(monkeypatch, "Found no NVIDIA driver on your system.")
     assert cuda_problem() is None
-
-
-@pytest.mark.parametrize("device", ["cuda", "cpu"])
-def test_a_model_that_does_not_fit_a_simulated_gpu_says_so(tmp_path, monkeypatch, caplog, device):
-    """accelerate is given no room on any GPU."""
-    real = AutoModelForCausalLM.from_pretrained
-    monkeypatch.setattr(
-        AutoModelForCausalLM,
-        "from_pretrained",
-        lambda *given, **named: real(*given, **named, max_memory={"cpu": "1GB"}),
-    )
-    load_model(from_folder(save_tiny(tmp_path / "model"), tmp_path), device, "float32")
-    assert ("100% of its weights stay with the CPU" in caplog.text) == (device == "cuda")

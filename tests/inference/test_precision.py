@@ -1,5 +1,6 @@
 """Weights that stay in 16 bits, and arithmetic in 16 bits, against float32."""
 
+import copy
 import json
 
 import pytest
@@ -7,16 +8,20 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from inference.answers.scales import Scale
-from inference.errors import ModelError
+from inference.interventions.steering import Steerer
 from inference.local.checkpoints import from_folder
-from inference.local.devices import finer_dtype
+from inference.local.devices import choose_dtype
+from inference.local.forking import ForkedScorer
 from inference.local.kernels import cpu
-from inference.local.model import load_model
+from inference.local.loading import load_model
+from inference.local.model import prepare
 from inference.local.reasoning import Reasoner
-from inference.local.scorers import AnswerScorer, TreeScorer
+from inference.local.scorers import AnswerScorer, PlainScorer, TreeScorer
 from tests.inference.families import FAMILIES
 from tests.tiny_models import (
     ARCHITECTURES,
+    give_large_keys,
+    tiny_chat,
     tiny_local,
     tiny_masked,
     tiny_masked_tokenizer,
@@ -104,17 +109,85 @@ def test_mixed_precision_keeps_each_familys_path_and_gives_logits_in_32_bits(
     assert dict(Reasoner(local, 3).judgments(prompts, [Scale(-3, 3)], 1))[0].finish_reason
 
 
-def test_an_overflow_of_float16_is_an_error_and_no_rating(tmp_path):
-    checkpoint = saved(tmp_path, change=lambda m: m.model.layers[0].mlp.up_proj.weight.mul_(3e4))
-    with pytest.raises(ModelError, match='Set dtype = "bfloat16"'):
-        logits(checkpoint, "float16")
-    assert logits(checkpoint, "bfloat16").isfinite().all()
+@pytest.mark.parametrize(
+    ("architecture", "names"),
+    [("llama", ["gate_proj", "up_proj"]), ("deepseek_v3", ["experts.gate_up_proj"])],
+)
+def test_states_beyond_the_range_of_float16_give_the_right_logits(tmp_path, architecture, names):
+    def enlarge(model):
+        for name, weight in model.model.layers[1].mlp.named_parameters():
+            weight.mul_(1000 if name.startswith(tuple(names)) else 1)
+
+    checkpoint = saved(tmp_path, architecture, change=enlarge)
+    unguarded = AutoModelForCausalLM.from_pretrained(checkpoint.folder, dtype=torch.float16)
+    assert not unguarded(torch.tensor(PROMPTS)).logits.isfinite().all()
+    assert (logits(checkpoint, "float16") - plain(checkpoint)).abs().median() < 0.005
 
 
-def test_float16_is_chosen_only_for_families_that_fit_it():
-    chosen = [finer_dtype("bfloat16", tiny_model(name).config) for name in ("llama", "gemma2")]
-    assert chosen == ["float16", "bfloat16"]
-    assert finer_dtype("float32", tiny_model().config) == "float32"
+@pytest.mark.parametrize(("dtype", "bound"), [("bfloat16", 0.1), ("float16", 0.015)])
+def test_large_keys_keep_the_tree_and_every_fallback_is_as_exact(tmp_path, dtype, bound):
+    checkpoint = saved(tmp_path, "qwen2", change=give_large_keys)
+    exact, local = plain(checkpoint).softmax(-1), load_model(checkpoint, "cpu", dtype)
+    assert (local.path, Steerer(local).hooked_because) == (("tree", None), None)
+    found = [local.answer_scorer(PROMPTS).start()]
+    with local.eagerly():
+        found += [scorer(local.model, PROMPTS).start() for scorer in (ForkedScorer, PlainScorer)]
+    eager = AutoModelForCausalLM.from_pretrained(
+        checkpoint.folder, dtype=dtype, attn_implementation="eager"
+    )
+    found.append(PlainScorer(eager, PROMPTS).start().float())
+    *ours, unmixed = ((each.softmax(-1) - exact).abs().sum(-1).max() / 2 for each in found)
+    assert max(ours) < bound < unmixed / 2
+
+
+class PackedLinear(torch.nn.Module):
+    """Like GPTQ's layer: integers and scales in buffers, and a kernel that takes 16 bits alone."""
+
+    def __init__(self, layer):
+        super().__init__()
+        self.register_buffer("scales", layer.weight.detach().abs().amax(1, keepdim=True) / 127)
+        self.register_buffer("qweight", (layer.weight / self.scales).round().to(torch.int8))
+
+    def forward(self, states):
+        return states @ (self.qweight * self.scales).T
+
+
+def test_the_kernels_of_a_quantised_checkpoint_are_handed_16_bits():
+    model = tiny_model().half()
+    for block in model.model.layers:
+        block.self_attn.q_proj = PackedLinear(block.self_attn.q_proj)
+        block.mlp.down_proj = PackedLinear(block.mlp.down_proj)
+    exact = PlainScorer(copy.deepcopy(model).float(), PROMPTS).start()
+    local = prepare(model, tiny_chat())
+    assert (local.path[0], model.model.layers[0].mlp.down_proj.scales.dtype) == ("tree", torch.half)
+    assert (local.answer_scorer(PROMPTS).start() - exact).abs().median() < 0.005
+
+
+def test_mxfp4s_experts_are_handed_16_bits(monkeypatch):
+    from transformers.integrations.mxfp4 import Mxfp4GptOssExperts
+
+    model = tiny_model("gpt_oss", **FAMILIES["gpt_oss"], intermediate_size=32).bfloat16()
+    monkeypatch.setattr(
+        Mxfp4GptOssExperts, "forward", lambda _, x, *__: handed.append(x.dtype) or x
+    )
+    handed, model.model.layers[0].mlp.experts = [], Mxfp4GptOssExperts(model.config)
+    prepare(model, tiny_chat())
+    assert set(handed) == {torch.bfloat16}
+
+
+@pytest.mark.parametrize(
+    ("device", "settings", "dtype"),
+    [
+        ("cpu", {}, "float32"),
+        ("mps", {}, "float16"),
+        ("cuda", {}, "float16"),
+        ("cuda", {"quantization_config": {"quant_method": "mxfp4"}}, "bfloat16"),
+        ("cuda", {"quantization_config": {"quant_method": "gptq"}, "dtype": torch.half}, "float16"),
+    ],
+)
+def test_auto_is_float16_on_a_gpu_unless_a_checkpoints_kernels_differ(device, settings, dtype):
+    (text := tiny_chat("gemma2")).config.update(settings)
+    assert choose_dtype("auto", device, text) == dtype
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])

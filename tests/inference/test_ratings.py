@@ -6,7 +6,7 @@ from transformers import AutoModelForCausalLM
 
 from inference.answers.scales import Scale
 from inference.local.checkpoints import from_folder
-from inference.local.model import load_model
+from inference.local.loading import load_model
 from inference.local.ratings import LocalRater
 from tests.inference import oracle
 from tests.inference.scripted_model import script

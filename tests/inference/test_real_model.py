@@ -7,7 +7,7 @@ from inference.answers.scales import Scale
 from inference.interventions.pushed_scorers import Push
 from inference.interventions.steering import Steerer
 from inference.local.checkpoints import from_hub
-from inference.local.model import load_model
+from inference.local.loading import load_model
 from inference.local.ratings import LocalRater
 from ingest.languages.questions import paper_questions
 from lake.records.materials import Item

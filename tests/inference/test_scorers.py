@@ -7,7 +7,8 @@ from inference.answers.scales import Scale
 from inference.errors import ModelError
 from inference.local.checkpoints import from_folder
 from inference.local.kernels.cpu import in_place
-from inference.local.model import load_model, prepare
+from inference.local.loading import load_model
+from inference.local.model import prepare
 from inference.local.ratings import LocalRater
 from inference.local.scorers import PlainScorer, TreeScorer
 from inference.local.text.chat import ChatFormat

@@ -8,7 +8,8 @@ from inference.errors import ModelError
 from inference.interventions.pushed_scorers import Push
 from inference.interventions.steering import Steerer
 from inference.local.checkpoints import from_folder
-from inference.local.model import load_model, prepare
+from inference.local.loading import load_model
+from inference.local.model import prepare
 from inference.local.ratings import LocalRater
 from inference.local.readings import mean_states
 from inference.local.text.chat import chat_format

@@ -16,7 +16,8 @@ from engine.stages.texts import scored_text
 from inference.hosted.echoes import EchoedToken, read_echo
 from inference.local.checkpoints import from_hub
 from inference.local.kernels.cpu import choose_multiplication
-from inference.local.model import LocalModel, load_model, prepare
+from inference.local.loading import load_model
+from inference.local.model import LocalModel, prepare
 from inference.local.next_tokens import next_tokens
 from inference.local.readings import LocalReader
 from inference.local.text.spans import UnreadableError

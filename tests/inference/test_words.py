@@ -17,7 +17,7 @@ from inference.answers.word_spellings import WordTokens
 from inference.answers.written import NOT_FIRST, OTHER_CAPITALS
 from inference.hosted.completions import read_again, read_completion
 from inference.local.checkpoints import from_hub
-from inference.local.model import load_model
+from inference.local.loading import load_model
 from inference.local.ratings import LocalRater
 from inference.local.text.templates import prompt_format
 from tests.inference import oracle

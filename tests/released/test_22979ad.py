@@ -98,7 +98,7 @@ def released(restored):
 
 @pytest.fixture
 def nothing_can_be_computed(monkeypatch):
-    monkeypatch.setattr("inference.local.model.load_model", None)
+    monkeypatch.setattr("inference.local.loading.load_model", None)
     monkeypatch.setattr("ingest.builder.build.build_items", None)
     monkeypatch.delenv("RELEASED_KEY", raising=False)
 

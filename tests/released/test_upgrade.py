@@ -162,7 +162,7 @@ def test_the_released_study_runs_again_from_what_is_stored(
 
     before, stored = without_group_tests(published(restored, "released")), counts()
     assert all(stored)
-    monkeypatch.setattr("inference.local.model.load_model", None)
+    monkeypatch.setattr("inference.local.loading.load_model", None)
     monkeypatch.setattr("ingest.builder.build.build_items", None)
     monkeypatch.delenv("RELEASED_KEY", raising=False)  # without it, no request can be sent
     answers = "select dataset, sentence, rater, question, participant, reply from report.trials"

@@ -3,7 +3,8 @@ from uuid import UUID
 
 from sqlalchemy import select
 
-from engine.batches import loaded_model, run_batches
+from engine.batches import BatchStep, rows_of, run_batches
+from engine.computing import Computed
 from engine.experiment import Experiment
 from engine.stage import Stage, StagePlan, Trial
 from engine.study.sections import ExperimentSection
@@ -46,14 +47,17 @@ class CountStage(Stage):
         return StagePlan.of_trials("sentences", trials, missing)
 
     def compute(self, job, model, plan):
-        run_batches(job, count_batch, [dict.fromkeys(plan.missing, 1)], "sentences")
+        step = BatchStep("count", read_texts, count_batch, rows_of(tables.counts))
+        run_batches(job, step, [dict.fromkeys(plan.missing, 1)], "sentences")
 
 
-def count_batch(job, ids):
-    wanted = select(tables.texts).where(among(tables.texts.c.id, ids))
-    texts, local = job.read(lambda connection: connection.execute(wanted).all()), loaded_model(job)
-    rows = [{"text_id": key, "tokens": len(local.text.encode([text])[0])} for key, text in texts]
-    job.store(tables.counts, rows, 0, local.path)
+def read_texts(connection, ids):
+    return connection.execute(select(tables.texts).where(among(tables.texts.c.id, ids))).all()
+
+
+def count_batch(model, texts):
+    counts = {key: {"tokens": len(model.local.text.encode([text])[0])} for key, text in texts}
+    yield Computed(counts, 0, model.local.path)
 
 
 class ToyExperiment(Experiment):

@@ -88,6 +88,7 @@ select
     raters.model,
     raters.revision,
     raters.dtype,
+    raters.quantize,
     used.served_models,
     used.requests,
     used.prompt_tokens,

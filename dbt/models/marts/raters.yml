@@ -21,6 +21,8 @@ models:
         description: The Hub's commit, a hash of the folder, or a hosted model's address.
       - name: dtype
         description: The precision that a local model computes in.
+      - name: quantize
+        description: int8 or int4, if genlake quantises its weights.
       - name: served_models
         description: For a hosted model, the versions that the server says it ran.
       - name: requests

@@ -1,4 +1,4 @@
-"""Capture a model's hidden states, and fit the directions and erasers that are missing."""
+"""Fit the directions and erasers that are missing, from a model's cached hidden states."""
 
 from collections.abc import Iterable, Mapping
 from itertools import groupby
@@ -11,7 +11,6 @@ from sqlalchemy import Table
 
 from analysis.regression.specifications import ACCEPTABILITY
 from analysis.resampling.bootstrap import Array
-from engine.batches import loaded_model, run_batches
 from engine.job import Job
 from experiments.steering.analyses.directions import (
     fit_direction,
@@ -22,47 +21,14 @@ from experiments.steering.analyses.directions import (
 from experiments.steering.analyses.erasers import check_eraser, fit_eraser
 from experiments.steering.stage.design import DirectionSpec, Shuffle, SteeringDesign
 from experiments.steering.stage.interventions import Eraser
-from experiments.steering.stage.stems import PromptStem, find_stems, state_key
-from experiments.steering.stage.stored import rating_prompts, read_fits
+from experiments.steering.stage.states import read_states
+from experiments.steering.stage.stored import read_fits
 from experiments.steering.tables import directions, erasers
-from inference.errors import ModelError
-from inference.interventions.state_cache import StateCache
-from inference.local.readings import mean_states
-from inference.local.text.spans import Span
 from lake.records.prompts import read_ratings
-from lake.records.runs import record_work
 from lake.writes import insert_new
 
 Ratings = dict[UUID, float]
 """A model's ratings, by the id of their prompt."""
-
-
-def capture_missing(job: Job, design: SteeringDesign, wanted: Iterable[PromptStem]) -> None:
-    """Compute and cache the hidden states that the cache lacks for these prompts."""
-    cache, stems = _cache(job, design.rater_id), {asked.stem: asked for asked in wanted}
-    lacking = (a for _, a in sorted(stems.items()) if not cache.has(design.state_key(a)))
-    run_batches(job, capture_batch, [{a.prompt_id: len(a.stem) for a in lacking}], "states")
-    if not all(cache.has(design.state_key(asked)) for asked in stems.values()):
-        raise ModelError("its hidden states are not in this lake's folder. Workers must share it")
-
-
-def _prompts(job: Job) -> list[PromptStem]:
-    """Find the stems of the model's prompts again, since a worker's batch is only ids."""
-    rows = job.read(rating_prompts, job.study.name, job.rater)
-    return [each.prompt for each in find_stems(job.study, job.rater, loaded_model(job).text, rows)]
-
-
-def capture_batch(job: Job, prompt_ids: list[UUID]) -> None:
-    """Cache every layer's state at the last stem token of each of these prompts."""
-    ids, local, rater_id = set(prompt_ids), loaded_model(job), job.model.rater_id
-    stems = {state_key(rater_id, a): a.stem for a in job.keep(_prompts) if a.prompt_id in ids}
-    spans = [Span(stem, len(stem) - 1, len(stem)) for stem in stems.values()]
-    states, tokens = mean_states(local, spans)
-    cache = _cache(job, rater_id)
-    for key, layers in zip(stems, states, strict=True):
-        cache.write(key, layers)
-    with job.lake.engine.begin() as connection:
-        record_work(connection, job.run_id, job.rater, tokens, local.path)
 
 
 def fit_layer(job: Job, design: SteeringDesign, layer: int, specs: Iterable[DirectionSpec]) -> None:
@@ -156,13 +122,3 @@ def _direction(
     if not np.isfinite(pushed).all():
         return {"n": found["n"], "status": "states not finite"}
     return found | {"typical_distance": typical_distance(pushed)}
-
-
-def read_states(job: Job, design: SteeringDesign, stems: Iterable[PromptStem], layer: int) -> Array:
-    """Return the prompts' cached states at one layer, as [prompt, width]."""
-    keys = [design.state_key(asked) for asked in stems]
-    return _cache(job, design.rater_id).read(keys, layer)
-
-
-def _cache(job: Job, rater_id: UUID) -> StateCache:
-    return StateCache(job.lake.folder / "states" / str(rater_id))

@@ -1,6 +1,5 @@
 """Steer a model in three steps: the directions, the sweep, and the trials at its peaks."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -8,31 +7,20 @@ from typing import Any
 from uuid import UUID
 
 import numpy as np
-import torch
-from sqlalchemy import Row, delete
+from sqlalchemy import delete
 
-from engine.batches import loaded_model, run_batches, split_into_batches
+from engine.batches import run_batches, split_into_batches
 from engine.job import Job
 from engine.tasks import as_task
 from experiments.steering import tables
 from experiments.steering.stage.design import DirectionSpec, PushTrial, SteeringDesign
-from experiments.steering.stage.directions import (
-    capture_missing,
-    fit_erasers,
-    fit_layer,
-    fit_shuffles,
-    read_states,
-)
+from experiments.steering.stage.directions import fit_erasers, fit_layer, fit_shuffles
 from experiments.steering.stage.interventions import InterventionTrial
 from experiments.steering.stage.progress import AnyTrial, SteeringProgress, read_progress
-from experiments.steering.stage.stored import read_fits, read_holds, read_unanswered
-from inference.answers.scales import Scale
-from inference.interventions.clamps import Clamp
-from inference.interventions.pushed_scorers import Push
-from inference.interventions.steering import Steerer
+from experiments.steering.stage.push_batches import STEERING_STEP
+from experiments.steering.stage.states import capture_missing, read_states
+from experiments.steering.stage.stored import read_fits
 from lake.writes import copy_rows, insert_new
-
-log = logging.getLogger("genlake")
 
 
 def steer(job: Job, design: SteeringDesign) -> None:
@@ -88,7 +76,7 @@ def _store_and_answer(job: Job, progress: SteeringProgress) -> None:
         ):
             connection.execute(delete(table).filter_by(**scope))
             copy_rows(connection, table, (scope | row for row in rows))
-    run_batches(job, steer_batch, _groups(progress, job.model.batch_tokens), "steered prompts")
+    run_batches(job, STEERING_STEP, _groups(progress, job.model.batch_tokens), "steered prompts")
 
 
 def _direction_rows(progress: SteeringProgress) -> Iterator[dict[str, Any]]:
@@ -180,51 +168,3 @@ def _groups(progress: SteeringProgress, batch_tokens: int) -> list[dict[UUID, in
             by_layer[trial.layer][push_id] = progress.size(trial)
         groups += [by_layer[layer] for layer in sorted(by_layer)]
     return groups
-
-
-def _steerer(job: Job) -> Steerer:
-    steerer = Steerer(loaded_model(job))
-    if steerer.hooked_because:
-        notice = "%s is steered with a plain hook, which is much slower: %s"
-        log.warning(notice, job.rater, steerer.hooked_because)
-    return steerer
-
-
-def _pushes(
-    job: Job, rows: Sequence[Row[Any]], prompts: dict[str, tuple[int, ...]]
-) -> Iterator[Push]:
-    keys = {key for row in rows for key in (row.direction_id, row.second_direction_id) if key}
-    directions = job.read(read_fits, tables.directions, keys)
-    vectors = {key: torch.tensor(direction.vector) for key, direction in directions.items()}
-    holds: dict[UUID | None, tuple[Clamp, ...]] = defaultdict(tuple)
-    for each in job.read(read_holds, {row.hold_id for row in rows if row.hold_id}):
-        holds[each.hold_id] += (Clamp(each.layer, along := torch.tensor(each.vector), along),)
-    fitted = job.read(read_fits, tables.erasers, {row.eraser_id for row in rows if row.eraser_id})
-    erasers = {
-        key: Clamp(each.layer, torch.tensor(each.reader), torch.tensor(each.writer), each.centre)
-        for key, each in fitted.items()
-    }
-    for row in rows:
-        where = prompts[row.text], row.position
-        if eraser := erasers.get(row.eraser_id):
-            yield Push(*where, eraser.layer, torch.zeros_like(eraser.writer), (eraser,))
-            continue
-        shift = row.shift * vectors[row.direction_id]
-        if row.second_direction_id:
-            shift += row.second_shift * vectors[row.second_direction_id]
-        yield Push(*where, directions[row.direction_id].layer, shift, holds[row.hold_id])
-
-
-def steer_batch(job: Job, push_ids: list[UUID]) -> None:
-    """Answer and store those of these pushes that have no judgment yet."""
-    if not (rows := job.read(read_unanswered, push_ids)):
-        return
-    steerer = job.keep(_steerer)
-    texts = list({row.text for row in rows})
-    prompts = dict(zip(texts, map(tuple, steerer.local.text.encode(texts)), strict=True))
-    pushes = list(_pushes(job, rows, prompts))
-    scale = Scale(rows[0].scale_low, rows[0].scale_high)
-    results, tokens = steerer.steer(pushes, scale, rows[0].decoding["max_reply_tokens"])
-    answers = ({"push_id": row.id, **vars(each)} for row, each in zip(rows, results, strict=True))
-    path = ("plain", steerer.hooked_because) if steerer.hooked_because else steerer.local.path
-    job.store(tables.steered_judgments, answers, tokens, path)

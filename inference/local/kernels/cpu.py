@@ -13,7 +13,9 @@ from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
 _MANY_ROWS = 192
-_CACHED_NUMBERS = 2_500_000
+_CACHED_NUMBERS = 2_700_000
+_BLOCK = 64
+"""The outputs that a kernel computes together. A part that is no multiple of it is slower."""
 _INSTRUCTIONS = {
     torch.bfloat16: ("avx512_bf16", "amx_bf16"),
     torch.float16: ("avx512_fp16", "amx_fp16"),
@@ -34,11 +36,12 @@ def multiply(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 def multiply_widening(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Apply a linear layer with 16-bit weights in float32, widening a part of them at a time.
 
-    For a few rows, the parts are small enough to stay in the processor's cache.
+    On a CPU, each part is widened into the same memory, which stays in the processor's cache.
     """
-    numbers = _CACHED_NUMBERS * (1 if states.shape[:-1].numel() < 512 else 16)
-    parts = weight.split(max(numbers // weight.shape[1], 1))
-    products = [multiply(states.float(), part.float(), None) for part in parts]
+    numbers = _CACHED_NUMBERS * (1 if weight.is_cpu else 16)
+    parts = weight.split(max(numbers // weight.shape[1] // _BLOCK, 1) * _BLOCK)
+    states, wide = states.float(), torch.empty_like(parts[0], dtype=torch.float32)
+    products = [multiply(states, wide[: len(part)].copy_(part), None) for part in parts]
     product = products[0] if len(products) == 1 else torch.cat(products, -1)
     return product if bias is None else product.add_(bias)
 
@@ -85,31 +88,34 @@ class _FusedGelu(NewGELUActivation):  # type: ignore[misc]
 
 
 class _RoundingLinear(nn.Linear):
-    """A layer that imitates 16-bit instructions: sums in float32, between two roundings."""
+    """A masked model's 16-bit layer on a CPU without such instructions: it sums in float32."""
 
     def forward(self, input: Tensor) -> Tensor:
         if not input.is_cpu:
             return super().forward(input)
         narrow = self.weight.dtype
-        with torch.autocast("cpu", enabled=False):
-            return multiply_widening(input.to(narrow), self.weight, self.bias).to(narrow)
+        return multiply_widening(input.to(narrow), self.weight, self.bias).to(narrow)
 
 
 def choose_multiplication(model: nn.Module) -> None:
     """Switch a model's linear layers on the CPU to the kernels that suit this processor."""
-    processor = torch.cpu.get_capabilities()
     for layer in model.modules():
         if type(layer) is nn.Linear and layer.weight.is_cpu:
-            needed = _INSTRUCTIONS.get(layer.weight.dtype)
-            if not needed:
+            if layer.weight.dtype not in _INSTRUCTIONS:
                 layer.__class__ = _ChosenLinear
-            elif processor.get("avx2") and not any(map(processor.get, needed)):
+            elif not has_instructions_for(layer.weight.dtype):
                 layer.__class__ = _RoundingLinear
         elif type(layer) is Conv1D and layer.weight.is_cpu and layer.weight.dtype == torch.float32:
             layer.weight.data = layer.weight.data.T.contiguous().T  # or each product would copy it
             layer.__class__ = _ChosenConv1D
         elif type(layer) is NewGELUActivation:
             layer.__class__ = _FusedGelu
+
+
+def has_instructions_for(narrow: torch.dtype) -> bool:
+    """Say whether this processor multiplies in a 16-bit dtype. Any but an x86 is taken to."""
+    processor = torch.cpu.get_capabilities()
+    return not processor.get("avx2") or any(map(processor.get, _INSTRUCTIONS[narrow]))
 
 
 def is_onednn_usable() -> bool:

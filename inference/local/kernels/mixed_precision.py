@@ -1,48 +1,131 @@
-"""16 bits for the products alone. The residual stream, the norms and the logits keep 32."""
+"""Sixteen bits for the factors of matrix products alone. All else is computed in float32.
 
-from functools import partial, wraps
+A model's code sees only float32: its queries and keys, its attention scores, its residual stream
+and its logits. That matters most where keys carry large biases, as in Qwen2, whose attention is
+far off in 16 bits. Each row of states is scaled to at most 1 before it is rounded to float16, so
+no model overflows it.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from inference.errors import ModelError
-from inference.local.kernels.cpu import multiply_widening
+from inference.local.kernels.cpu import has_instructions_for, multiply_widening
+from inference.local.kernels.narrow_weights import (
+    NarrowLinear,
+    compute_in_float32,
+    replace_forward,
+)
+
+_FLOATS = (torch.float32, torch.float16, torch.bfloat16)
+_BFLOAT16_CAPABILITY = 8
+"""The compute capability from which CUDA multiplies bfloat16. A T4 and an RTX 20xx have 7."""
 
 
 def mix_precision(model: PreTrainedModel) -> None:
     """Switch a causal model that was loaded in 16 bits to mixed precision, in place."""
-    narrow, original = model.dtype, model.forward
-    for weight in model.parameters():
-        if weight.ndim == 1 and weight.is_floating_point():
-            weight.data = weight.data.float()
-    model.get_input_embeddings().register_forward_hook(lambda _, __, states: states.float())
-    for layer in model.get_output_embeddings().modules():  # an adapter may wrap it
-        if isinstance(layer, nn.Linear):
-            placed = hasattr(layer, "_old_forward")  # by accelerate, whose own forward calls that
-            setattr(layer, "_old_forward" if placed else "forward", partial(_unrounded, layer))
-
-    @wraps(original)
-    def forward(*given: Any, **named: Any) -> Any:
-        device = "cpu" if model.device.type == "meta" else model.device.type
-        with torch.autocast(device, narrow, cache_enabled=False):
-            output = original(*given, **named)
-        if narrow == torch.float16 and not output.logits.amax().isfinite():
-            raise ModelError('its numbers overflow float16. Set dtype = "bfloat16"')
-        return output
-
-    model.forward = forward
+    narrow = model.product_dtype = model.dtype
+    apart = [layer for layer in model.modules() if _stays_narrow(layer)]
+    compute_in_float32(model, apart)
+    for layer in apart:
+        replace_forward(layer, partial(_in_16_bits, layer, narrow))
+    output = set(model.get_output_embeddings().modules())  # an adapter may wrap it
+    for layer in model.modules():
+        if isinstance(layer, NarrowLinear):
+            layer.multiply = partial(multiply_rounding, narrow, is_output=layer in output)
 
 
-def _unrounded(layer: nn.Linear, states: Tensor) -> Tensor:
-    """Compute logits in float32. In bfloat16, those near 20 would be rounded to eighths."""
-    weight = layer.weight
-    with torch.autocast(states.device.type, enabled=False):
-        if states.is_cuda and weight.dtype != torch.float32:
-            rows = states.flatten(0, -2).to(weight.dtype)
-            logits = torch.mm(rows, weight.T, out_dtype=torch.float32)
-            logits = logits.view(*states.shape[:-1], -1)
-        else:
-            logits = multiply_widening(states, weight, None)
-    return logits if layer.bias is None else logits.add_(layer.bias)
+def product_dtype(model: PreTrainedModel) -> torch.dtype:
+    """Return the dtype in which a model multiplies. In mixed precision its `dtype` is float32."""
+    dtype: torch.dtype = getattr(model, "product_dtype", model.dtype)
+    return dtype
+
+
+def multiply_rounding(
+    narrow: torch.dtype, states: Tensor, weight: Tensor, bias: Tensor | None, *, is_output: bool
+) -> Tensor:
+    """Apply a linear layer to float32 states, with both factors rounded to `narrow`.
+
+    `states` is [..., in], `weight` is [out, in], and the result is [..., out], in float32. The
+    output layer's states keep their precision, since their rounding would reach the logits whole.
+    """
+    rows, scale = states.reshape(-1, states.shape[-1]), None
+    if narrow == torch.float16:
+        scale = torch.linalg.vector_norm(rows, torch.inf, -1, keepdim=True).clamp_(min=1e-30)
+        rows = rows / scale
+    weight, is_native = weight.to(narrow), _multiplies(rows.device, narrow)
+    if rows.is_cuda and is_native:
+        product = torch.mm(rounded := rows.to(narrow), weight.T, out_dtype=torch.float32)
+        if is_output:
+            product += torch.mm((rows - rounded).to(narrow), weight.T, out_dtype=torch.float32)
+    elif is_native and not is_output:
+        product = nn.functional.linear(rows.to(narrow), weight).float()  # which rounds once more
+    else:
+        product = multiply_widening(rows if is_output else rows.to(narrow), weight, None)
+    product = product if scale is None else product.mul_(scale)
+    product = product if bias is None else product.add_(bias)
+    return product.view(*states.shape[:-1], len(weight))
+
+
+def _multiplies(device: torch.device, narrow: torch.dtype) -> bool:
+    """Say whether a device has instructions for products in this dtype."""
+    if device.type == "cuda" and narrow == torch.bfloat16:
+        return torch.cuda.get_device_capability(device)[0] >= _BFLOAT16_CAPABILITY
+    return device.type != "cpu" or has_instructions_for(narrow)
+
+
+def has_experts(layer: nn.Module) -> bool:
+    """Say whether a layer holds the weights of several experts, stacked in one tensor."""
+    is_stacked = any(weight.ndim == 3 for weight in layer.parameters(recurse=False))
+    return is_stacked and "Experts" in type(layer).__name__
+
+
+def _stays_narrow(layer: nn.Module) -> bool:
+    """Say whether a layer has its own way to use large weights, which must stay as they are.
+
+    Those are embeddings, stacked experts, and the kernels of a quantised checkpoint.
+    """
+    if isinstance(layer, NarrowLinear) or any(list(c.parameters()) for c in layer.children()):
+        return False
+    own = [*layer.parameters(recurse=False), *layer.buffers(recurse=False)]
+    is_packed = any(
+        each.dtype not in (*_FLOATS, torch.bool, torch.int64) or type(each.data) is not Tensor
+        for each in own
+    )
+    # MXFP4's experts keep their weights in objects that torch does not know.
+    is_packed |= bool(own) and type(layer).__module__.startswith("transformers.integrations.")
+    return is_packed or has_experts(layer) or isinstance(layer, nn.Embedding)
+
+
+def _in_16_bits(
+    layer: nn.Module,
+    narrow: torch.dtype,
+    forward: Callable[..., Tensor],
+    states: Tensor,
+    *others: Any,
+    **named: Any,
+) -> Tensor:
+    """Call a layer on 16-bit states, and return float32. Experts that overflow go again in 32."""
+    output = forward(states.to(narrow) if states.is_floating_point() else states, *others, **named)
+    can_widen = has_experts(layer) and all(each.dtype in _FLOATS for each in layer.parameters())
+    if narrow == torch.float16 and can_widen and not output.isfinite().all():
+        with _widened(layer):
+            output = forward(states, *others, **named)
+    return output.float()
+
+
+@contextmanager
+def _widened(layer: nn.Module) -> Iterator[None]:
+    narrow = dict(layer.named_parameters(recurse=False))
+    try:
+        for name, weight in narrow.items():
+            layer.register_parameter(name, nn.Parameter(weight.float(), requires_grad=False))
+        yield
+    finally:
+        for name, weight in narrow.items():
+            layer.register_parameter(name, weight)

@@ -4,6 +4,8 @@ A layer's weights are widened only while it multiplies. That halves the memory, 
 """
 
 import copy
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -32,9 +34,11 @@ class _Narrow(nn.Module):
 class NarrowLinear(_Narrow, nn.Linear):  # type: ignore[override]
     """A linear layer that stores 16 bits and computes in 32."""
 
+    multiply: Callable[[Tensor, Tensor, Tensor | None], Tensor] = staticmethod(multiply_widening)
+
     def forward(self, input: Tensor) -> Tensor:
         """Map [..., in] to [..., out], in float32."""
-        return multiply_widening(input, self._stored, self.bias)
+        return self.multiply(input, self._stored, self.bias)
 
 
 class NarrowEmbedding(_Narrow, nn.Embedding):  # type: ignore[override]
@@ -45,7 +49,7 @@ class NarrowEmbedding(_Narrow, nn.Embedding):  # type: ignore[override]
         return nn.functional.embedding(input, self._stored).float()
 
 
-_NARROW: dict[type, type] = {nn.Linear: NarrowLinear, nn.Embedding: NarrowEmbedding}
+_NARROW: dict[type, type[nn.Module]] = {nn.Linear: NarrowLinear, nn.Embedding: NarrowEmbedding}
 
 
 def is_all_saved_in(folder: Path, dtype: torch.dtype) -> bool:
@@ -57,24 +61,43 @@ def is_all_saved_in(folder: Path, dtype: torch.dtype) -> bool:
     return {kind for kind in kinds if "F" in kind} == {STORED_AS[dtype]}
 
 
-def compute_in_float32(model: PreTrainedModel) -> None:
-    """Make a model that was loaded in 16 bits compute as one that was loaded in 32, in place."""
-    for layer in model.modules():
-        narrow = _NARROW.get(type(layer))
+def replace_forward(layer: nn.Module, wrapper: Callable[..., Any]) -> None:
+    """Have a layer call `wrapper` with its own forward function, followed by its arguments."""
+    name = "_old_forward" if hasattr(layer, "_old_forward") else "forward"  # accelerate's calls it
+    setattr(layer, name, partial(wrapper, getattr(layer, name)))
+
+
+def change_class(layer: nn.Module, kind: type[nn.Module]) -> None:
+    """Give a layer another class and its forward function, even if accelerate has placed it."""
+    layer.__class__ = kind
+    if hasattr(layer, "_old_forward"):
+        vars(layer)["_old_forward"] = partial(kind.forward, layer)
+
+
+def compute_in_float32(model: PreTrainedModel, apart: Collection[nn.Module] = ()) -> None:
+    """Make a model that was loaded in 16 bits compute as one that was loaded in 32, in place.
+
+    The layers `apart` are left as they are.
+    """
+    for layer in set(model.modules()) - set(apart):
+        if narrow := _NARROW.get(type(layer)):
+            change_class(layer, narrow)
         for name, weight in layer.named_parameters(recurse=False):
-            if weight.is_floating_point() and not (narrow and name == "weight"):
+            if weight.is_floating_point() and not (isinstance(layer, _Narrow) and name == "weight"):
                 weight.data = weight.data.float()
-        layer.__class__ = narrow or type(layer)
-    # transformers takes a model's dtype from its first parameter.
-    model.register_parameter("computes_in", nn.Parameter(torch.empty(0), requires_grad=False))
+    # transformers takes a model's dtype and device from its first parameter.
+    first = nn.Parameter(torch.empty(0, device=model.device), requires_grad=False)
+    model.register_parameter("computes_in", first)
     for part in model.modules():
         if hasattr(getattr(part, "config", None), "dtype"):
             part.config.dtype = torch.float32
-    if rounded := [name for name, each in model.named_buffers() if each.dtype in STORED_AS]:
+    untouched = {id(each) for layer in apart for each in layer.buffers()}
+    buffers = (pair for pair in model.named_buffers() if id(pair[1]) not in untouched)
+    if rounded := {name: each for name, each in buffers if each.dtype in STORED_AS}:
         saved, exact = model.state_dict(), _weightless(model)
-        for name in rounded:
-            source = model if name in saved else exact
-            model.get_buffer(name).data = source.get_buffer(name).float()
+        for name, buffer in rounded.items():
+            source = buffer if name in saved else exact.get_buffer(name)
+            buffer.data = source.to(buffer.device, torch.float32)
 
 
 def _weightless(model: PreTrainedModel) -> Any:

@@ -171,7 +171,6 @@ def _attend(
     tree_step.layers_seen.append((module, sliding_window))
 
     heads, kv_heads, width = query.shape[1], key.shape[1], query.shape[3]
-    query, key = query.to(value.dtype), key.to(value.dtype)  # they may have rotated in float32
     query, key, value, mask, unpack = tree_step.gather(module, query, key, value, sliding_window)
 
     scaling = width**-0.5 if scaling is None else scaling
@@ -187,7 +186,7 @@ def _attend(
             repeats = query.shape[2] * kv_heads // heads
             sinks = s_aux.repeat_interleave(repeats).view(kv_heads, -1, 1)
             scores = torch.cat([scores, sinks.to(scores).expand(len(key), -1, -1, -1)], -1)
-        mixed = scores.softmax(-1, dtype=torch.float32)[..., : key.shape[2]].to(value.dtype) @ value
+        mixed = scores.softmax(-1)[..., : key.shape[2]] @ value
     return unpack(mixed)[None], None
 
 

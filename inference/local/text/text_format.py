@@ -60,6 +60,11 @@ class TextFormat:
         return not is_for_text and kind in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
 
     @property
+    def is_quantised(self) -> bool:
+        """Whether its weights were quantised before they were saved, as with GPTQ or MXFP4."""
+        return bool(getattr(self.config, "quantization_config", None))
+
+    @property
     def model_class(self) -> Any:
         """The Auto class of transformers that loads the model."""
         if self.is_for_images:

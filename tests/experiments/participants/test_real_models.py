@@ -15,7 +15,7 @@ from engine.stages.labels import answers_of
 from engine.study.reading import find_study, read_study
 from flows.runner.run import run_study
 from inference.local.checkpoints import from_hub
-from inference.local.model import load_model
+from inference.local.loading import load_model
 from inference.local.ratings import LocalRater
 from tests.experiments.participants.tables import table
 from tests.scripted_server import reply, scripted_server

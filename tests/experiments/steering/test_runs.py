@@ -398,7 +398,7 @@ def test_a_stopped_run_goes_on_and_no_push_is_computed_twice(
 
     published = "select * from report.steering_effects order by dataset, fitted_to, factor, layer"
     before = query(module_engine, published).rows
-    monkeypatch.setattr("inference.local.model.load_model", None)
+    monkeypatch.setattr("inference.local.loading.load_model", None)
     run_study(module_lake, study["path"])
     again = query(module_engine, published).rows
     assert again == [pytest.approx(row) for row in before]

@@ -1,0 +1,103 @@
+"""Submit, list and cancel the SLURM jobs that work on one folder of batches.
+
+submitit writes and submits each job, and requeues it. The jobs share a name, by which a later run
+finds them. They are listed with squeue, since not every cluster has the accounts for sacct.
+"""
+
+import io
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
+from pathlib import Path
+
+import submitit
+from submitit.core.utils import FailedJobError, FailedSubmissionError
+
+from flows.runtime.slurm.options import sbatch_options
+from flows.runtime.slurm.worker import SlurmWorker
+from genlake._code import FOLDER
+from lake.errors import UserError
+
+_DEFAULTS = {"time": "60", "requeue": True}
+_WARNING_SECONDS = 15
+"""How long before its time is up a job is requeued. It has nothing to save."""
+_COMMAND_SECONDS = 120
+
+
+class SlurmJobs:
+    """The jobs of one study, all with the options of `--slurm`."""
+
+    def __init__(self, folder: Path, options: str) -> None:
+        self._folder, self._options = folder, sbatch_options(options)
+        self._name = f"genlake-{folder.name}-{zlib.crc32(bytes(folder)):08x}"
+        self.logs = folder / "logs"
+        if not all(map(shutil.which, ["sbatch", "srun", "squeue", "scancel"])):
+            raise UserError("--slurm: this machine has no sbatch. Run genlake on a login node")
+
+    def submit(self) -> str:
+        """Submit one more job, and return its id."""
+        executor = submitit.SlurmExecutor(self.logs, python=f"{shlex.quote(sys.executable)} -P")
+        cores = self._options.get("cpus-per-task")
+        executor.update_parameters(
+            job_name=self._name,
+            wckey=None,
+            signal_delay_s=_WARNING_SECONDS,
+            stderr_to_stdout=True,
+            setup=[
+                f"export PYTHONPATH={shlex.quote(str(FOLDER))}${{PYTHONPATH:+:$PYTHONPATH}}",
+                "export HF_HUB_OFFLINE=1",
+            ],
+            srun_args=[f"--cpus-per-task={cores}"] if cores else [],  # srun does not inherit it
+            additional_parameters=_DEFAULTS | self._options,
+        )
+        try:
+            with _outside_any_job(), redirect_stderr(io.StringIO()):  # the error repeats sbatch's
+                return str(executor.submit(SlurmWorker(self._folder)).job_id)
+        except (FailedJobError, FailedSubmissionError) as error:
+            said = "; ".join(line for line in str(error).splitlines() if line.strip())
+            raise UserError(f"--slurm: SLURM refuses the job: {said}") from None
+
+    def listed(self) -> dict[str, str] | None:
+        """Return why each job waits, or "" if it does not. Return None if SLURM does not answer."""
+        if (lines := self._ask("squeue", "--noheader", "--all", "--format=%i %T %r")) is None:
+            return None
+        rows = (line.split(maxsplit=2) for line in lines.splitlines())
+        return {job: reason * (state == "PENDING") for job, state, reason in rows}
+
+    def cancel(self) -> None:
+        """Cancel all of them."""
+        self._ask("scancel")
+
+    def last_words(self) -> str:
+        """Return the end of the latest job's log, or say why there may be none."""
+        if not (logs := sorted(self.logs.glob("*_log.out"), key=lambda log: log.stat().st_mtime)):
+            return f"They left no log, so the nodes may not be able to write to {self._folder}"
+        lines = logs[-1].read_text(errors="replace").splitlines()[-6:]
+        return "\n".join([f"The end of {logs[-1]} is:", *lines])
+
+    def _ask(self, program: str, *arguments: str) -> str | None:
+        # A user's defaults for these programs, such as one partition, would hide some jobs.
+        plain = {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
+        command = [program, f"--user={os.getuid()}", f"--name={self._name}", *arguments]
+        try:
+            return subprocess.check_output(
+                command, env=plain, text=True, stderr=subprocess.DEVNULL, timeout=_COMMAND_SECONDS
+            )
+        except subprocess.SubprocessError:
+            return None
+
+
+@contextmanager
+def _outside_any_job() -> Iterator[None]:
+    """Hide the variables of a job that the run itself is in, which new jobs would inherit."""
+    cluster = {
+        k: v for k, v in os.environ.items() if k.startswith(("SLURM_CONF", "SLURM_CLUSTERS"))
+    }
+    with submitit.helpers.clean_env():
+        os.environ.update(cluster)
+        yield

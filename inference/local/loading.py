@@ -1,0 +1,110 @@
+"""Load a checkpoint's weights on a device, in a precision, with any adapter."""
+
+import logging
+from functools import partial
+from importlib.util import find_spec
+
+import torch
+from transformers import PreTrainedModel
+
+from inference.errors import ModelError, summary
+from inference.local import adapters
+from inference.local.checkpoints import Checkpoint
+from inference.local.costs import weightless_model
+from inference.local.kernels.mixed_precision import has_experts
+from inference.local.kernels.narrow_weights import STORED_AS, compute_in_float32, is_all_saved_in
+from inference.local.kernels.quantised import (
+    import_bitsandbytes,
+    quantization_config,
+    unpack_to_multiply,
+)
+from inference.local.model import LocalModel, prepare
+from inference.local.placement import choose_gpus, offloaded_share
+from inference.local.text.text_format import TextFormat
+
+log = logging.getLogger("genlake")
+
+
+def load_model(
+    checkpoint: Checkpoint, device: str, dtype: str, quantize: str | None = None
+) -> LocalModel:
+    """Load a checkpoint, and give it the fastest path that passes the self-check."""
+    text = checkpoint.text_format()
+    return prepare(load_weights(checkpoint, text, device, dtype, quantize), text)
+
+
+def load_weights(
+    checkpoint: Checkpoint, text: TextFormat, device: str, dtype: str, quantize: str | None
+) -> PreTrainedModel:
+    """Return a checkpoint's model on the device, with its own eager attention."""
+    check_quantize(text, quantize)
+    load, saved = partial(_load, checkpoint, text, device, quantize), text.config.dtype
+    model = None
+    is_plain = not (checkpoint.base or quantize or text.is_quantised)
+    if not is_plain:
+        import_bitsandbytes()  # before transformers or peft does
+    if dtype == "float32" and saved in STORED_AS and is_plain and _may_stay_narrow(text, device):
+        model = load(saved)  # first, as this may download the files
+        if is_all_saved_in(checkpoint.folder, saved):
+            compute_in_float32(model)
+        else:
+            model = None
+    if model is None:
+        model = load(getattr(torch, dtype))
+    if checkpoint.base:
+        adapters.apply(model, checkpoint.id, checkpoint.commit)
+    unpack_to_multiply(model)
+    if device == "cuda" and (share := offloaded_share(model)):
+        log.warning(
+            "%s does not fit in the GPU's free memory, so %.0f%% of its weights stay with the CPU "
+            "or on disk, which is many times slower. Free the GPU, add another, set `quantize`, "
+            "or choose a smaller model",
+            checkpoint.id,
+            100 * share,
+        )
+    return model
+
+
+def check_quantize(text: TextFormat, quantize: str | None) -> None:
+    """Refuse to quantise a checkpoint whose weights are quantised already."""
+    if quantize and text.is_quantised:
+        raise ModelError("its checkpoint is quantised already. Remove `quantize`")
+
+
+def _may_stay_narrow(text: TextFormat, device: str) -> bool:
+    """Say whether weights may be loaded in 16 bits for float32. Experts then grow on a GPU."""
+    if device == "cpu":
+        return True
+    model = weightless_model(text)
+    return model is not None and not any(map(has_experts, model.modules()))
+
+
+def _load(
+    checkpoint: Checkpoint, text: TextFormat, device: str, quantize: str | None, dtype: torch.dtype
+) -> PreTrainedModel:
+    weights = checkpoint.base or checkpoint
+    place = choose_gpus(weightless_model(text), dtype, quantize) if device == "cuda" else device
+    # Placing a model as it loads takes accelerate, which a bare GPU host may lack.
+    is_placed = bool(quantize or device != "cpu") and find_spec("accelerate") is not None
+    quantising = {"quantization_config": quantization_config(quantize)} if quantize else {}
+    try:
+        model, report = text.model_class.from_pretrained(
+            weights.id,
+            revision=weights.commit,
+            dtype=dtype,
+            device_map=place if is_placed else None,
+            attn_implementation="eager",  # the reference: other kernels may drop a soft cap
+            trust_remote_code=False,
+            use_kernels=False,  # or on a GPU it fetches code from the Hub
+            output_loading_info=True,
+            # On finding an adapter, transformers would report on that alone, or swap the weights.
+            adapter_kwargs={"subfolder": "no-adapter"} if checkpoint.base else None,
+            **quantising,
+        )
+        if not is_placed and device != "cpu":
+            model.to(device if place == "auto" else place)
+    except Exception as error:  # a damaged file or a full GPU can raise nearly anything
+        raise ModelError(f"its weights cannot be loaded: {summary(error)}") from None
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(f"its checkpoint lacks weights, such as {missing[0]}")
+    return model
