@@ -15,6 +15,7 @@ nav:
   - Tutorials:
       - tutorial.md
       - planning.md
+      - clusters.md
       - python.md
   - How-to guides:
       - designs.md
@@ -31,6 +32,7 @@ nav:
       - collecting.md
       - exports.md
       - languages.md
+      - gpus.md
       - hosted-models.md
       - results.md
       - queries.md

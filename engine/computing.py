@@ -6,7 +6,7 @@ worker needs no database, no Prefect server and no network: only the run reads a
 
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 from uuid import UUID
@@ -74,9 +74,10 @@ def compute_batch(batch: Batch) -> Iterator[Computed]:
     while part := left[: math.ceil(loaded.share * whole)]:
         try:
             for computed in batch.compute(loaded, part):
-                left = [each for each in left if each.id not in computed.results]
+                left = _without(left, computed.results)
                 yield computed
             trim_mps_cache()
+            left = _without(left, {each.id for each in part})
             continue
         except OutOfMemoryError:
             if len(part) == 1:
@@ -85,6 +86,10 @@ def compute_batch(batch: Batch) -> Iterator[Computed]:
         loaded.share = len(part) // 2 / whole
         notice = "%s ran out of memory, so its batches shrink to %.0f%%"
         log.warning(notice, loaded.name, 100 * loaded.share)
+
+
+def _without(requests: Sequence[Any], ids: Container[UUID]) -> list[Any]:
+    return [each for each in requests if each.id not in ids]
 
 
 class _Notices(logging.Handler):

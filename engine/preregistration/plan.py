@@ -32,8 +32,7 @@ READING_KEYS = ("attention_checks", "ratings_where", "reverse_keyed", "accepted_
 _MODEL_KEYS = {
     *("id", "backend", "group", "rates", "questions", "experiments", "temperature", "samples"),
     *("seed", "template", "max_reply_tokens", "start_token", "reasoning", "walk", "extra"),
-    "quantize",
-    *MODEL_KEYS_OF_A_RUN,
+    *("quantize", *MODEL_KEYS_OF_A_RUN),
 }
 _DESIGN_KEYS = {"experiments", "judge", "limit", "fresh_names", "personas", "pseudo_likelihood"}
 

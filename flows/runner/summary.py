@@ -13,6 +13,7 @@ from ingest.languages.detection import WRONG_LANGUAGE
 from lake.publishing.publish import last_publication
 from lake.queries import Result
 from lake.records.materials import Dataset
+from lake.records.runs import models_of
 
 _MOST_SKIPS_SHOWN = 20
 
@@ -92,7 +93,7 @@ def notes(plan: RunPlan) -> list[str]:
 
 
 def _replaced(plan: RunPlan) -> Iterator[str]:
-    """Yield a warning if a run would replace another file's results, or drop a model's."""
+    """Yield a warning if a run would replace another file's results, or a model's."""
     if not (last := last_publication(plan.engine, name := plan.study.name)):
         return
     if last["path"] != str(plan.path.resolve()):
@@ -103,6 +104,18 @@ def _replaced(plan: RunPlan) -> Iterator[str]:
     kept = {model.name for model in plan.study.file.models}
     if gone := [m["name"] for m in last["settings"].get("models", []) if m["name"] not in kept]:
         yield f"The results of {name} will no longer hold {', '.join(gone)}. All stays stored"
+    with plan.engine.connect() as connection:
+        published = models_of(connection, last["run_id"])
+    for model in (each.model for each in plan.models if each.missing):
+        if not (was := published.get(model.section.name)) or model.section.dtype != "auto":
+            continue
+        now = model.rater
+        is_same = (was.revision, was.quantize) == (now.revision, now.quantize)
+        if is_same and was.inference_version == model.inference_version and was.dtype != now.dtype:
+            yield (
+                f"{model.section.name} was published in {was.dtype}, and on {model.device} it is "
+                f'computed anew in {now.dtype}. To keep those results, set dtype = "{was.dtype}"'
+            )
 
 
 def _skips(planned: ModelPlan) -> Counter[tuple[str, str]]:

@@ -1,16 +1,20 @@
 """Choose the pool that a run's options ask for. Only that one's library is imported."""
 
+import shutil
 from contextlib import AbstractContextManager, nullcontext
 
 from engine.computing import WorkerPool
 from flows.runtime.slurm.options import job_devices
 from flows.runtime.workers import Workers
 from lake.database import Lake
+from lake.errors import UserError
 
 
 def shared_devices(workers: Workers) -> list[str] | None:
     """Return the devices that every worker has, best first, or None if they are this machine's."""
     if workers.slurm is not None:
+        if not all(map(shutil.which, ["sbatch", "srun", "squeue", "scancel"])):
+            raise UserError("--slurm: this machine has no sbatch. Run genlake on a login node")
         return job_devices(workers.slurm)
     if not workers.wanted:
         return None

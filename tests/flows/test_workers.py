@@ -13,7 +13,10 @@ from hypothesis import strategies as st
 
 from engine.computing import Batch, BatchResult, Computed, compute_for_run
 from engine.loaded_model import unload_model
+from flows.runner.options import RunOptions
+from flows.runner.plan import make_plan
 from flows.runner.run import run_study
+from flows.runner.summary import notes
 from flows.runtime.slurm.batch_folder import BatchFolder
 from flows.runtime.slurm.options import job_devices, sbatch_options
 from flows.runtime.workers import Workers
@@ -142,3 +145,18 @@ import experiments.steering.stage.push_batches, experiments.steering.stage.state
 print(*{"prefect", "distributed"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+@pytest.mark.usefixtures("prefect_api")
+def test_a_plan_says_when_another_device_would_compute_published_results_anew(
+    lake, tiny_folder, tmp_path, monkeypatch
+):
+    path = write_study(tmp_path, top=TOP, models=[{"id": tiny_folder}])
+    run_study(lake, path)
+    said = 'To keep those results, set dtype = "float32"'
+    assert said in "".join(notes(make_plan(lake, path, devices=["cuda"])))
+    assert said not in "".join(notes(make_plan(lake, path)))
+
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(UserError, match="has no sbatch"):
+        run_study(lake, path, options=RunOptions(workers=Workers(slurm="time=5")))

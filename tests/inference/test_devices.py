@@ -5,7 +5,7 @@ from transformers import AutoConfig, AutoModelForCausalLM
 
 from inference.answers.scales import Scale
 from inference.errors import ModelError
-from inference.interventions.pushed_scorers import Push
+from inference.interventions.pushed_scorers import Baseline, Push
 from inference.interventions.steering import Steerer
 from inference.local.capacity import default_cpu_tokens, fitting_tokens, tokens_in
 from inference.local.devices import choose_device, choose_dtype, cuda_problem
@@ -152,3 +152,12 @@ def test_a_simulated_driver_that_is_too_old_is_named_with_the_remedy(monkeypatch
 def test_a_simulated_cuda_build_with_no_gpu_is_no_problem(monkeypatch):
     simulate_cuda_build(monkeypatch, "Found no NVIDIA driver on your system.")
     assert cuda_problem() is None
+
+
+def test_the_estimate_of_memory_covers_what_steering_keeps_in_16_bits():
+    local = prepare(tiny_model(num_hidden_layers=64, num_key_value_heads=1).half(), tiny_chat())
+    baseline = Baseline(local.model, [tuple(range(200))])
+    kept = [each for both in baseline.store.layers.values() for each in both]
+    kept += [baseline.recording.states(layer) for layer in range(1, 65)]
+    each = sum(tensor.nbytes for tensor in kept) / 200
+    assert 0.5e9 < tokens_in(local.model, 1e9) * each < 0.8e9

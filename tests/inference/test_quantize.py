@@ -5,10 +5,13 @@ import sys
 
 import pytest
 import torch
+from peft import LoraConfig, get_peft_model
+from transformers import AutoModelForCausalLM
 
 from inference.check.measures import measures_of
 from inference.errors import ModelError
 from inference.local.checkpoints import from_folder
+from inference.local.kernels.quantised import import_bitsandbytes, quantization_config
 from inference.local.loading import load_model
 from inference.local.model import LocalModel
 from inference.local.placement import weight_bytes
@@ -56,6 +59,22 @@ def test_ratings_scores_and_steering_are_those_of_the_rounded_weights(tmp_path, 
     assert errors[0] < (unrounded - measures[0].compute(local)).abs().mean() / 3
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+@pytest.mark.parametrize("quantize", ["int8", "int4"])
+def test_an_adapter_goes_on_the_rounded_weights(tmp_path, quantize, dtype):
+    import_bitsandbytes()
+    base = saved(tiny_model(**SIZES).half(), tiny_tokenizer(), tmp_path)
+    model = AutoModelForCausalLM.from_pretrained(base.folder, dtype=torch.float32)
+    for layer in model.model.layers.modules():
+        if isinstance(layer, torch.nn.Linear):
+            layer.weight.data = rounded(layer.weight.data, quantize)
+    settings = LoraConfig(target_modules=["q_proj", "down_proj"], init_lora_weights=False)
+    (adapted := get_peft_model(model, settings)).save_pretrained(tmp_path / "adapter")
+    local = load_model(from_folder(tmp_path / "adapter", tmp_path), "cpu", dtype, quantize)
+    wanted = adapted(torch.tensor([[1, 2, 3]])).logits[:, -1]
+    torch.testing.assert_close(local.answer_scorer([[1, 2, 3]]).start(), wanted, atol=0.02, rtol=0)
+
+
 def test_a_prompts_logits_do_not_depend_on_its_batch(tmp_path):
     model = tiny_model(**SIZES)
     model.model.layers[0].input_layernorm.weight.data[:8] = 4  # outliers, in some prompts
@@ -65,19 +84,16 @@ def test_a_prompts_logits_do_not_depend_on_its_batch(tmp_path):
     torch.testing.assert_close(local.answer_scorer(prompts).start(), alone, atol=1e-4, rtol=0)
 
 
-def test_a_checkpoint_that_bitsandbytes_saved_is_read_and_not_quantised_twice(tmp_path):
-    from transformers import AutoModelForCausalLM
-
-    from inference.local.kernels.quantised import import_bitsandbytes, quantization_config
-
+@pytest.mark.parametrize("quantize", ["int8", "int4"])
+def test_a_checkpoint_that_bitsandbytes_saved_is_read_and_not_quantised_twice(tmp_path, quantize):
     whole = saved(tiny_model(**SIZES), tiny_tokenizer(), tmp_path)
     import_bitsandbytes()
     packed = AutoModelForCausalLM.from_pretrained(
-        whole.folder, quantization_config=quantization_config("int4"), device_map="cpu"
+        whole.folder, quantization_config=quantization_config(quantize), device_map="cpu"
     )
     (tmp_path / "packed").mkdir()
     checkpoint = saved(packed, tiny_tokenizer(), tmp_path / "packed")
-    models = load_model(checkpoint, "cpu", "float32"), load_model(whole, "cpu", "float32", "int4")
+    models = load_model(checkpoint, "cpu", "float32"), load_model(whole, "cpu", "float32", quantize)
     torch.testing.assert_close(*(each.answer_scorer([[1, 2, 3]]).start() for each in models))
     with pytest.raises(ModelError, match="quantised already"):
         load_model(checkpoint, "cpu", "float32", "int8")

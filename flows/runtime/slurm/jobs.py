@@ -7,7 +7,6 @@ finds them. They are listed with squeue, since not every cluster has the account
 import io
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 import zlib
@@ -36,8 +35,6 @@ class SlurmJobs:
         self._folder, self._options = folder, sbatch_options(options)
         self._name = f"genlake-{folder.name}-{zlib.crc32(bytes(folder)):08x}"
         self.logs = folder / "logs"
-        if not all(map(shutil.which, ["sbatch", "srun", "squeue", "scancel"])):
-            raise UserError("--slurm: this machine has no sbatch. Run genlake on a login node")
 
     def submit(self) -> str:
         """Submit one more job, and return its id."""

@@ -36,7 +36,8 @@ def mix_precision(model: PreTrainedModel) -> None:
         replace_forward(layer, partial(_in_16_bits, layer, narrow))
     output = set(model.get_output_embeddings().modules())  # an adapter may wrap it
     for layer in model.modules():
-        if isinstance(layer, NarrowLinear):
+        # An adapter's weights are in float32, and so are those that a model asks to keep there.
+        if isinstance(layer, NarrowLinear) and next(layer.parameters()).dtype != torch.float32:
             layer.multiply = partial(multiply_rounding, narrow, is_output=layer in output)
 
 
