@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -50,14 +51,21 @@ class Embedder:
 
     def load(self) -> Any:
         """Load the model on the CPU, and download it first if need be."""
+        from huggingface_hub import try_to_load_from_cache
         from sentence_transformers import SentenceTransformer
         from transformers.utils.logging import disable_progress_bar
 
         disable_progress_bar()
         folder = _folder(self.study_file, self.name)
         source = str(folder) if folder.is_dir() else self.name.partition("@")[0]
+        revision = None if folder.is_dir() else self.revision
+        # From the cache's folder if that is whole: with no network, the Hub is tried at length.
+        if revision and (
+            cached := try_to_load_from_cache(source, "modules.json", revision=revision)
+        ):
+            with suppress(OSError, ValueError, TypeError):
+                return SentenceTransformer(str(Path(cached).parent), device="cpu")
         try:
-            revision = None if folder.is_dir() else self.revision
             return SentenceTransformer(source, revision=revision, device="cpu")
         except (OSError, ValueError) as error:
             raise _refusal(self.study_file, f"cannot load {source}: {summary(error)}") from None

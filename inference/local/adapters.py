@@ -31,8 +31,8 @@ def read_settings(folder: Path) -> dict[str, Any]:
     return settings
 
 
-def apply(model: "PreTrainedModel", source: str, revision: str | None) -> None:
-    """Put the adapter at `source` on the model, in place.
+def apply(model: "PreTrainedModel", folder: Path) -> None:
+    """Put the adapter in `folder` on the model, in place.
 
     The adapter stays apart from the weights: merged in 16 bits, much of a small update rounds away.
     """
@@ -42,7 +42,7 @@ def apply(model: "PreTrainedModel", source: str, revision: str | None) -> None:
 
     try:  # peft changes the model's layers in place, so its wrapper is not needed
         PeftModel.from_pretrained(
-            model, source, revision=revision, torch_device="cpu", strict_adapter_check="error"
+            model, str(folder), torch_device="cpu", strict_adapter_check="error"
         )
     except Exception as error:  # a damaged file can raise nearly anything
         raise ModelError(f"its adapter cannot be loaded: {summary(error)}") from None

@@ -1,13 +1,13 @@
-"""Download a pinned model's weights without loading them, for a machine that has no network."""
+"""Download a pinned model's weights into the cache, where they are then loaded with no network."""
 
 import json
 import logging
 from collections.abc import Sequence
 
 from huggingface_hub import hf_hub_download
-from huggingface_hub.errors import RemoteEntryNotFoundError
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, RemoteEntryNotFoundError
 
-from inference.errors import ModelError
+from inference.errors import ModelError, summary
 from inference.local import adapters
 from inference.local.checkpoints import WEIGHT_FILES, Checkpoint, explain_hub_error
 
@@ -37,7 +37,9 @@ def _download_first(checkpoint: Checkpoint, names: Sequence[str]) -> None:
                 hf_hub_download(checkpoint.id, shard, revision=checkpoint.commit)
         except RemoteEntryNotFoundError:
             continue
-        except OSError as error:
+        except (HfHubHTTPError, LocalEntryNotFoundError) as error:
             raise explain_hub_error(error, checkpoint.id, checkpoint.commit) from None
+        except Exception as error:  # a full disk, or any of the HTTP library's errors
+            raise ModelError(f"its weights cannot be downloaded: {summary(error)}") from None
         return
     raise ModelError(f"the Hugging Face Hub has no {names[0]} for it")

@@ -11,6 +11,7 @@ from inference.errors import ModelError, summary
 from inference.local import adapters
 from inference.local.checkpoints import Checkpoint
 from inference.local.costs import weightless_model
+from inference.local.downloads import download_weights
 from inference.local.kernels.mixed_precision import has_experts
 from inference.local.kernels.narrow_weights import STORED_AS, compute_in_float32, is_all_saved_in
 from inference.local.kernels.quantised import (
@@ -38,21 +39,18 @@ def load_weights(
 ) -> PreTrainedModel:
     """Return a checkpoint's model on the device, with its own eager attention."""
     check_quantize(text, quantize)
+    download_weights(checkpoint)
     load, saved = partial(_load, checkpoint, text, device, quantize), text.config.dtype
-    model = None
     is_plain = not (checkpoint.base or quantize or text.is_quantised)
     if not is_plain:
         import_bitsandbytes()  # before transformers or peft does
-    if dtype == "float32" and saved in STORED_AS and is_plain and _may_stay_narrow(text, device):
-        model = load(saved)  # first, as this may download the files
-        if is_all_saved_in(checkpoint.folder, saved):
-            compute_in_float32(model)
-        else:
-            model = None
-    if model is None:
+    may_stay_narrow = dtype == "float32" and saved in STORED_AS and is_plain
+    if may_stay_narrow and is_all_saved_in(checkpoint.folder, saved) and _has_room(text, device):
+        compute_in_float32(model := load(saved))
+    else:
         model = load(getattr(torch, dtype))
     if checkpoint.base:
-        adapters.apply(model, checkpoint.id, checkpoint.commit)
+        adapters.apply(model, checkpoint.folder)
     unpack_to_multiply(model)
     if device == "cuda" and (share := offloaded_share(model)):
         log.warning(
@@ -71,8 +69,8 @@ def check_quantize(text: TextFormat, quantize: str | None) -> None:
         raise ModelError("its checkpoint is quantised already. Remove `quantize`")
 
 
-def _may_stay_narrow(text: TextFormat, device: str) -> bool:
-    """Say whether weights may be loaded in 16 bits for float32. Experts then grow on a GPU."""
+def _has_room(text: TextFormat, device: str) -> bool:
+    """Say whether a model that is placed in 16 bits still fits in float32. Its experts grow."""
     if device == "cpu":
         return True
     model = weightless_model(text)
@@ -82,15 +80,13 @@ def _may_stay_narrow(text: TextFormat, device: str) -> bool:
 def _load(
     checkpoint: Checkpoint, text: TextFormat, device: str, quantize: str | None, dtype: torch.dtype
 ) -> PreTrainedModel:
-    weights = checkpoint.base or checkpoint
     place = choose_gpus(weightless_model(text), dtype, quantize) if device == "cuda" else device
     # Placing a model as it loads takes accelerate, which a bare GPU host may lack.
     is_placed = bool(quantize or device != "cpu") and find_spec("accelerate") is not None
     quantising = {"quantization_config": quantization_config(quantize)} if quantize else {}
     try:
         model, report = text.model_class.from_pretrained(
-            weights.id,
-            revision=weights.commit,
+            (checkpoint.base or checkpoint).folder,  # by its name, the Hub would be asked again
             dtype=dtype,
             device_map=place if is_placed else None,
             attn_implementation="eager",  # the reference: other kernels may drop a soft cap

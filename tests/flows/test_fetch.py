@@ -35,6 +35,7 @@ def test_a_fetched_study_runs_with_no_network(new_lake, tmp_path, monkeypatch):
     command = ["unshare", "--net", "sh", "-c", script]
     ran = subprocess.run(command, env=environment(new_lake), capture_output=True, text=True)
     assert (ran.returncode, "Traceback" in ran.stderr) == (0, False), ran.stderr
+    assert "Retrying" not in ran.stderr
     assert "has\ntrue" in ran.stdout.lower()
 
 

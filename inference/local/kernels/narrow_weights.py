@@ -5,12 +5,13 @@ A layer's weights are widened only while it multiplies. That halves the memory, 
 
 import copy
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn.modules.module import register_module_parameter_registration_hook
 from transformers import PreTrainedModel
@@ -56,7 +57,8 @@ def is_all_saved_in(folder: Path, dtype: torch.dtype) -> bool:
     """Say whether every saved float has this dtype. A configuration may name 16 bits for 32."""
     kinds = set()
     for path in folder.glob("*.safetensors"):
-        with safe_open(path, "pt") as file:
+        # A damaged file is reported when it is loaded.
+        with suppress(SafetensorError), safe_open(path, "pt") as file:
             kinds |= {file.get_slice(name).get_dtype() for name in file.keys()}  # noqa: SIM118
     return {kind for kind in kinds if "F" in kind} == {STORED_AS[dtype]}
 
