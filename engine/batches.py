@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -20,6 +21,8 @@ from lake.records.runs import check_alive, record_accelerators, record_pace
 log = logging.getLogger("genlake")
 
 Store = Callable[[Job, Computed], None]
+_Finished = Generator[Collection[UUID], None, None]
+"""The ids of each batch, as it is stored."""
 
 
 @dataclass(frozen=True)
@@ -59,22 +62,32 @@ def run_batches(
     most = turns * job.model.batch_tokens
     work = (ids for group in groups for ids in split_into_batches(group, most))
     job.read(check_alive, job.run_id)
-    name = f"{step.name}-{job.rater}"
-    if job.pool:
-        batches = (_read_batch(job, step, ids) for ids in work)
-        results = job.pool.compute(batch for batch in batches if batch.requests)
-        unstored = set(sizes)
-        done = (as_task(name, store_batch, job, step, each, unstored) for each in results)
-    else:
+    done = _on_workers(job, step, work, set(sizes)) if job.pool else _here(job, step, work)
+    if not job.pool:
         loaded_model(job.to_load)  # before the clock starts, which keeps the time left honest
-        done = (as_task(name, run_batch, job, step, ids) for ids in work)
     began = time.monotonic()
-    with progress(job.rater, len(sizes), sum(sizes.values()), unit) as advance:
+    with closing(done), progress(job.rater, len(sizes), sum(sizes.values()), unit) as advance:
         for ids in filter(None, done):
             advance(len(ids), sum(sizes[request] for request in ids))
     if not job.pool:
         with job.lake.engine.begin() as connection:
             record_pace(connection, job.run_id, job.rater, seconds=time.monotonic() - began)
+
+
+def _here(job: Job, step: BatchStep, work: Iterable[list[UUID]]) -> _Finished:
+    for ids in work:
+        yield as_task(f"{step.name}-{job.rater}", run_batch, job, step, ids)
+
+
+def _on_workers(
+    job: Job, step: BatchStep, work: Iterable[list[UUID]], unstored: set[UUID]
+) -> _Finished:
+    assert job.pool
+    batches = (_read_batch(job, step, ids) for ids in work)
+    # Closed at once after a failure, so that the pool withdraws the batches that still wait.
+    with closing(job.pool.compute(batch for batch in batches if batch.requests)) as results:
+        for result in results:
+            yield as_task(f"{step.name}-{job.rater}", store_batch, job, step, result, unstored)
 
 
 def _read_batch(job: Job, step: BatchStep, ids: list[UUID]) -> Batch:

@@ -6,7 +6,8 @@ worker needs no database, no Prefect server and no network: only the run reads a
 
 import logging
 import math
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+import socket
+from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 from uuid import UUID
@@ -47,16 +48,21 @@ class BatchResult:
     parts: list[Computed] = field(default_factory=list)
     error: str | None = None
     """Why the batch was not finished. Its finished `parts` still count."""
+    is_unforeseen: bool = False
+    """Whether the error may be the worker's own, as with a broken GPU, and not the model's."""
     notices: list[tuple[int, str]] = field(default_factory=list)
     """The level and text of what was logged meanwhile."""
     accelerators: list[str] = field(default_factory=list)
     """The names of the worker's GPUs."""
 
 
+Results = Generator[BatchResult, None, None]
+
+
 class WorkerPool(Protocol):
     """Workers that compute batches in other processes."""
 
-    def compute(self, batches: Iterable[Batch]) -> Iterator[BatchResult]:
+    def compute(self, batches: Iterable[Batch]) -> Results:
         """Yield the results as they arrive. They may hold more than the batches ask for."""
 
     def release(self) -> None:
@@ -114,8 +120,8 @@ def compute_for_run(batch: Batch) -> BatchResult:
     except ModelError as error:
         result.error = str(error)
     except Exception as error:
-        log.exception("A worker failed")
-        result.error = summary(error)
+        log.exception("A worker on %s failed", host := socket.gethostname())
+        result.error, result.is_unforeseen = f"on {host}, {summary(error)}", True
     finally:
         log.removeHandler(notices)
     return result

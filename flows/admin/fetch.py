@@ -15,7 +15,8 @@ def fetch_study(lake: Lake, path: Path, study: Study, out: TextIO) -> None:
 
     Planning fetches the rest: Postgres, named sources, tokenizers and the item builder's models.
     """
-    plan = make_plan(lake, path, study=study)
+    named = (model.device for model in study.file.models)  # which this machine need not have
+    plan = make_plan(lake, path, study=study, devices=["cpu", *named])
     failures = dict(plan.unavailable)
     for planned in plan.models:
         if planned.model.section.is_hosted:

@@ -3,7 +3,7 @@
 import logging
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import cached_property, partial
 from importlib.metadata import version
@@ -14,7 +14,7 @@ from typing import Any
 import dask
 import distributed
 
-from engine.computing import Batch, BatchResult, compute_for_run
+from engine.computing import Batch, BatchResult, Results, compute_for_run
 from engine.loaded_model import unload_model
 from flows.runtime.workers import Workers
 from genlake._code import NameTakenError
@@ -55,7 +55,7 @@ class DaskPool(ExitStack):
         self.callback(self.release)
         return client
 
-    def compute(self, batches: Iterable[Batch]) -> Iterator[BatchResult]:
+    def compute(self, batches: Iterable[Batch]) -> Results:
         """Yield results as they arrive. Few batches wait, so that a failure ends the work soon."""
         client, waiting, running = self._client, iter(batches), set[Any]()
         try:

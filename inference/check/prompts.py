@@ -8,7 +8,8 @@ from inference.local.model import LocalModel
 
 KINDS = ["Ducks", "Lions", "Ticks", "Sharks", "Cars", "Books", "Teachers", "Violins"]
 KINDS += ["Owls", "Tigers", "Ravens", "Bridges", "Lemons", "Sailors", "Bees", "Kettles"]
-FEATURES = ["lay eggs", "have manes", "carry diseases", "attack swimmers", "have radios"]
+FEATURES = ["lay eggs", "have long manes that grow darker as they get older", "carry diseases"]
+FEATURES += ["attack swimmers", "have radios"]
 FEATURES += ["are paperbacks", "work hard", "have strings", "hunt at night", "are striped"]
 FEATURES += ["are black", "span rivers", "taste sour", "tie knots", "make honey", "whistle"]
 

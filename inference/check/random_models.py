@@ -6,10 +6,12 @@ from pathlib import Path
 
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
-from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedConfig, PreTrainedTokenizerFast
 
+from inference.errors import ModelError, summary
 from inference.local.checkpoints import Checkpoint, from_folder
 from inference.local.devices import free_memory, minding_memory
+from inference.local.placement import choose_gpus
 
 SHAPES = {
     "tiny": ("llama", 4, 64, 128, 4, 2, 1024),
@@ -42,13 +44,11 @@ def is_random(name: str) -> bool:
 def save_random(name: str, texts: Iterable[str], folder: Path, device: str) -> Checkpoint:
     """Save a model with seeded random weights in bfloat16, and a tokenizer that suits `texts`.
 
-    It is saved, so that it is then loaded as any other model is. `device` draws the weights.
+    It is saved, so that it is then loaded as any other model is.
     """
-    if name in SHAPES:
-        kind, *sizes = SHAPES[name]
-        config = AutoConfig.for_model(kind, **dict(zip(_SIZES, sizes, strict=True)))
-    else:
-        config = AutoConfig.from_pretrained(name)
+    config, empty = _weightless(name)
+    if device.startswith("cuda"):  # which draws them much faster, if it has room
+        device = choose_gpus(empty, torch.bfloat16, None).replace("auto", "cpu")
     torch.manual_seed(0)
     with torch.device(device):
         model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
@@ -57,6 +57,22 @@ def save_random(name: str, texts: Iterable[str], folder: Path, device: str) -> C
     free_memory()
     _tokenizer(texts, config.get_text_config().vocab_size).save_pretrained(folder / "model")
     return from_folder(folder / "model", folder)
+
+
+def _weightless(name: str) -> tuple[PreTrainedConfig, torch.nn.Module]:
+    """Return the configuration that `name` stands for, and its model on the meta device."""
+    if name not in SHAPES and not Path(name).is_file():
+        raise ModelError("there is no such file")
+    try:
+        if name in SHAPES:
+            kind, *sizes = SHAPES[name]
+            config = AutoConfig.for_model(kind, **dict(zip(_SIZES, sizes, strict=True)))
+        else:
+            config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        with torch.device("meta"):
+            return config, AutoModelForCausalLM.from_config(config)
+    except Exception as error:  # a damaged file can raise nearly anything
+        raise ModelError(f"it does not describe a causal model: {summary(error)}") from None
 
 
 def _tokenizer(texts: Iterable[str], size: int) -> PreTrainedTokenizerFast:

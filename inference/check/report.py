@@ -4,19 +4,22 @@ import tempfile
 from pathlib import Path
 from typing import TextIO
 
+import torch
 from torch import Tensor
 
 from inference.check.measures import Measure, measures_of
 from inference.check.prompts import QUESTIONS, sentences
-from inference.check.random_models import is_random, save_random
+from inference.check.random_models import SHAPES, is_random, save_random
 from inference.check.speed import describe_speed
 from inference.errors import ModelError
 from inference.local import checkpoints, devices
 from inference.local.checkpoints import Checkpoint
+from inference.local.costs import weightless_model
 from inference.local.kernels.mixed_precision import mix_precision
 from inference.local.kernels.narrow_weights import STORED_AS
 from inference.local.loading import load_model, load_weights
 from inference.local.model import LocalModel
+from inference.local.placement import choose_gpus
 
 _LARGEST_ERROR = 5
 """The most that any one case may be off, in bounds of the mean."""
@@ -36,6 +39,11 @@ def check_model(name: str, device: str, dtype: str, quantize: str | None, out: T
         if is_random(name):
             checkpoint = save_random(
                 name, [*QUESTIONS.values(), *sentences(16)], Path(folder), device
+            )
+        elif "/" not in name and not Path(name).is_dir():
+            raise ModelError(
+                "name a folder, a model on the Hub as owner/model, or one of these sizes for "
+                f"random weights: {', '.join(SHAPES)}"
             )
         else:
             checkpoint = checkpoints.find(name, None, Path(), Path(folder))
@@ -67,13 +75,14 @@ def _check(
     if not text.is_masked:
         print(f"\n{describe_speed(local)}", file=out, flush=True)
     del local
-    if quantize:
-        _report_quantising(checkpoint, device, measures[0], found[0], out)
     if is_right:
         print("\nAll are within their bounds", file=out)
     else:
         finer = {"bfloat16": '. Try dtype = "float16"', "float16": '. Try dtype = "float32"'}
         print(f"\nSome are TOO FAR from the reference{finer.get(dtype, '')}", file=out)
+    if quantize:
+        out.flush()
+        _report_quantising(checkpoint, device, measures[0], found[0], out)
     return is_right
 
 
@@ -112,6 +121,12 @@ def _report_quantising(
     checkpoint: Checkpoint, device: str, measure: Measure, found: Tensor, out: TextIO
 ) -> None:
     """Print how far quantising moves a measure. That is no error, since it is another rater."""
+    devices.free_memory()
+    if device.startswith("cuda"):
+        empty = weightless_model(checkpoint.text_format())
+        if choose_gpus(empty, torch.float16, None) == "auto":
+            print("\nUnquantised it fits on no single GPU, so the two are not compared", file=out)
+            return
     try:
         with devices.minding_memory():
             [whole] = _plainly(checkpoint, device, "float32", None, [measure])

@@ -11,6 +11,7 @@ from inference.answers.scales import Scale
 from inference.interventions.pushed_scorers import Baseline, HookedScorer, Push, ResumedScorer
 from inference.local.devices import minding_memory
 from inference.local.kernels.blocks import find_blocks
+from inference.local.kernels.mixed_precision import exact_products
 from inference.local.model import UNSUITED_ERRORS, LocalModel, check_prompts, mismatch, self_check
 from inference.local.ratings import LocalRater
 from inference.local.scorers import Scorer
@@ -76,9 +77,11 @@ class Steerer:
     def _check(self, layers: Iterable[int]) -> str | None:
         """Return why the model cannot resume from one of these layers, checking each only once."""
         for layer in layers:
-            if layer not in self._checked and (reason := _cannot_resume(self.local, layer)):
-                return reason
-            self._checked.add(layer)
+            if layer not in self._checked:
+                with exact_products(self.local.model):
+                    if reason := _cannot_resume(self.local, layer):
+                        return reason
+                self._checked.add(layer)
         return None
 
     def _scorer(self, pushes: Sequence[Push]) -> Scorer:

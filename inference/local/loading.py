@@ -5,7 +5,8 @@ from functools import partial
 from importlib.util import find_spec
 
 import torch
-from transformers import PreTrainedModel
+from huggingface_hub import is_offline_mode
+from transformers import Mxfp4Config, PreTrainedModel
 
 from inference.errors import ModelError, summary
 from inference.local import adapters
@@ -77,13 +78,24 @@ def _has_room(text: TextFormat, device: str) -> bool:
     return model is not None and not any(map(has_experts, model.modules()))
 
 
+def _quantising(text: TextFormat, quantize: str | None) -> dict[str, object]:
+    """Return the option that tells transformers how to quantise a model, if it needs one."""
+    if quantize:
+        return {"quantization_config": quantization_config(quantize)}
+    saved = text.config.quantization_config if text.is_quantised else {}
+    if saved.get("quant_method") == "mxfp4" and is_offline_mode():
+        log.warning("MXFP4's kernels come from the Hub, so offline its weights take 16 bits each")
+        return {"quantization_config": Mxfp4Config(dequantize=True)}
+    return {}
+
+
 def _load(
     checkpoint: Checkpoint, text: TextFormat, device: str, quantize: str | None, dtype: torch.dtype
 ) -> PreTrainedModel:
     place = choose_gpus(weightless_model(text), dtype, quantize) if device == "cuda" else device
     # Placing a model as it loads takes accelerate, which a bare GPU host may lack.
     is_placed = bool(quantize or device != "cpu") and find_spec("accelerate") is not None
-    quantising = {"quantization_config": quantization_config(quantize)} if quantize else {}
+    quantising = _quantising(text, quantize)
     try:
         model, report = text.model_class.from_pretrained(
             (checkpoint.base or checkpoint).folder,  # by its name, the Hub would be asked again
@@ -100,6 +112,11 @@ def _load(
         if not is_placed and device != "cpu":
             model.to(device if place == "auto" else place)
     except Exception as error:  # a damaged file or a full GPU can raise nearly anything
+        if "fp32_cpu_offload" in str(error):
+            raise ModelError(
+                "even quantised, it does not fit in the GPU's free memory. Free the GPU, add "
+                "another, or choose a smaller model"
+            ) from None
         raise ModelError(f"its weights cannot be loaded: {summary(error)}") from None
     if missing := sorted(report["missing_keys"]):
         raise ModelError(f"its checkpoint lacks weights, such as {missing[0]}")

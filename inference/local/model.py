@@ -21,7 +21,7 @@ from inference.errors import ModelError, summary
 from inference.local.forking import ForkedScorer
 from inference.local.kernels import tree_attention
 from inference.local.kernels.cpu import choose_multiplication
-from inference.local.kernels.mixed_precision import mix_precision, product_dtype
+from inference.local.kernels.mixed_precision import exact_products, mix_precision, product_dtype
 from inference.local.kernels.narrow_weights import STORED_AS
 from inference.local.next_tokens import space_tokens
 from inference.local.scorers import AnswerScorer, PlainScorer, Scorer, TreeScorer
@@ -34,7 +34,7 @@ UNSUITED_ERRORS = (TypeError, ValueError, RuntimeError, LookupError, AttributeEr
 _SHARED = 4
 """The number of tokens that both prompts of the self-check start with."""
 _ROUNDING = {torch.float32: 1e-3, torch.float16: 0.03, torch.bfloat16: 0.15}
-"""How far apart two right paths may put their probabilities, by the dtype of the products."""
+"""How far apart two right paths may be. Only a quantised checkpoint is checked in 16 bits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,14 +119,19 @@ class LocalModel:
 def prepare(model: PreTrainedModel, text: TextFormat) -> LocalModel:
     """Give a model with eager attention the fastest path that passes the self-check.
 
-    A causal model in 16 bits is first put in mixed precision, so that the reference's attention,
-    and any fallback's, is computed in float32.
+    A causal model in 16 bits is first put in mixed precision. The self-check itself is in float32,
+    so a model takes the same path in every dtype.
     """
     if model.dtype in STORED_AS and not text.is_masked:
         mix_precision(model)
     choose_multiplication(model.eval())
     if text.is_masked:
         return LocalModel(model, text, None)
+    with exact_products(model):
+        return _on_fastest_path(model, text)
+
+
+def _on_fastest_path(model: PreTrainedModel, text: TextFormat) -> LocalModel:
     prompts = check_prompts(text)
     if text.is_for_images:
         _check_reads_text(model, prompts)

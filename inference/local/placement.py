@@ -7,6 +7,8 @@ from inference.local.kernels.quantised import BYTES_PER_WEIGHT
 
 _MOST_FILLED = 0.85
 """The share of a GPU's free memory that weights may take. Batches need the rest."""
+_MOST_FILLED_ALONE = 0.95
+"""The same for the only GPU, where small batches are better than weights on the CPU."""
 
 
 def choose_gpus(weightless: nn.Module | None, dtype: torch.dtype, quantize: str | None) -> str:
@@ -17,7 +19,8 @@ def choose_gpus(weightless: nn.Module | None, dtype: torch.dtype, quantize: str 
     """
     free = {gpu: torch.cuda.mem_get_info(gpu)[0] for gpu in range(torch.cuda.device_count())}
     emptiest = max(free, key=free.__getitem__)
-    if weightless and weight_bytes(weightless, dtype, quantize) <= _MOST_FILLED * free[emptiest]:
+    room = free[emptiest] * (_MOST_FILLED if len(free) > 1 else _MOST_FILLED_ALONE)
+    if weightless and weight_bytes(weightless, dtype, quantize) <= room:
         return f"cuda:{emptiest}"
     return "auto"
 

@@ -55,14 +55,18 @@ def _datasets(results: Results) -> list[str]:
 
 def _local(results: Results, model: Row, settings: StoredModel) -> Iterator[str]:
     yield f"{settings.name} is {model['model']}, revision {model['revision']}, in {model['dtype']}."
+    summaries = results.table("question_summaries", rater=settings.name, dataset=_datasets(results))
     if scheme := _QUANTISED.get(model.get("quantize") or ""):
         yield (
             f"The weights of its linear layers were quantised to {scheme[0]} with bitsandbytes, "
-            "and its states were not. Its results are those of the quantised model: in genlake's "
-            "test on SmolLM2-360M-Instruct, this moved expected ratings on a seven-point scale by "
-            f"{scheme[1]} points on average."
+            "so its results may differ from the unquantised model's."
         )
-    if len(results.table("question_summaries", rater=settings.name, dataset=_datasets(results))):
+        if len(summaries):
+            yield (
+                "In genlake's own test, on SmolLM2-360M-Instruct, such quantising moved expected "
+                f"ratings on a seven-point scale by {scheme[1]} points on average."
+            )
+    if len(summaries):
         at = settings.temperature
         yield (
             f"Its replies were sampled at a temperature of {at:g}."

@@ -40,7 +40,8 @@ def test_a_fetched_study_runs_with_no_network(new_lake, tmp_path, monkeypatch):
 
 
 def test_a_model_that_cannot_be_fetched_is_named_after_the_others(lake, tiny_folder, tmp_path):
-    path = write_study(tmp_path, models=[{"id": "./gone", "name": "lost"}, {"id": tiny_folder}])
+    models = [{"id": "./gone", "name": "lost"}, {"id": tiny_folder, "device": "cuda"}]
+    path = write_study(tmp_path, models=models)
     result = genlake(lake, "fetch", path)
     assert (result.returncode, result.stdout) == (2, "tiny is on this machine\n")
     assert "model lost: there is no folder" in result.stderr

@@ -1,6 +1,7 @@
 """`--slurm` on a real SLURM, whose jobs have no network: the rows must be those of a local run."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -136,4 +137,43 @@ def test_a_job_that_is_refused_or_has_no_gpu_is_one_message(lake, tiny_folder, t
         result = genlake(lake, "run", path, "--slurm", options)
         assert (result.returncode, "Traceback" in result.stderr) == (2, False), result.stderr
         assert words in result.stderr
+    wait_for(lambda: not slurm("squeue", "--noheader"))
+
+
+BROKEN_ONCE = """
+import os, pathlib
+mark = pathlib.Path(__file__).with_name("mark")
+if "SLURM_STEP_ID" in os.environ and not mark.exists():
+    mark.touch()
+    from inference.local.ratings import LocalRater
+    LocalRater.rate = lambda *_: (_ for _ in ()).throw(RuntimeError("CUDA error: ECC"))
+"""
+
+
+@pytest.mark.usefixtures("cluster")
+def test_neither_a_broken_job_nor_a_broken_model_holds_up_the_rest(
+    lake, engine, tiny_folder, tmp_path, monkeypatch
+):
+    shutil.copytree(tiny_folder, tmp_path / "bad")
+    (tmp_path / "bad/model.safetensors").write_bytes(b"cut off")
+    models = [{"id": "bad", "name": "bad", "batch_tokens": 1}, {"id": tiny_folder}]
+    path = write_study(tmp_path, items=ITEMS, top='questions = ["acceptability"]', models=models)
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(BROKEN_ONCE)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+    result = genlake(lake, "run", path, "--slurm", "time=5")
+    assert "model bad: its weights cannot be loaded" in result.stderr
+    assert "CUDA error: ECC. Its batch goes to another" in result.stderr
+    assert (count(engine, "judgments"), len(submitted())) == (40, 2)
+
+
+@pytest.mark.usefixtures("cluster")
+def test_after_a_kill_other_options_and_another_device_take_effect(lake, tiny_folder, tmp_path):
+    model = {"id": tiny_folder, "dtype": "float32"}
+    path = write_study(tmp_path, models=[model | {"device": "cuda"}])
+    with started(lake, "run", path, "--slurm", "begin=now+3600") as run:
+        until(submitted, run)
+        run.kill()
+    result = genlake(lake, "run", write_study(tmp_path, models=[model]), "--slurm", "time=5")
+    assert result.returncode == 0, result.stderr
     wait_for(lambda: not slurm("squeue", "--noheader"))

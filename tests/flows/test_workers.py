@@ -160,3 +160,20 @@ def test_a_plan_says_when_another_device_would_compute_published_results_anew(
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(UserError, match="has no sbatch"):
         run_study(lake, path, options=RunOptions(workers=Workers(slurm="time=5")))
+
+
+@pytest.mark.usefixtures("prefect_api")
+def test_a_pool_is_told_at_once_that_a_model_has_failed(lake, tiny_folder, tmp_path, monkeypatch):
+    class Failing(ByValue):
+        def compute(self, batches):
+            events.append("asked")
+            try:
+                yield BatchResult(error="the GPU fell out")
+            finally:
+                events.append("withdrawn")
+
+    events, models = [], [{"id": tiny_folder}, {"id": tiny_folder, "name": "b", "dtype": "float16"}]
+    monkeypatch.setattr("flows.runner.pipeline.pool_of", lambda *_: nullcontext(Failing()))
+    with pytest.raises(UserError, match="the GPU fell out"):
+        run_study(lake, write_study(tmp_path, top=TOP, models=models))
+    assert events == ["asked", "withdrawn"] * 2

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from flows.cli import app
 from inference.check.report import check_model
+from inference.errors import ModelError
 from inference.interventions import pushed_scorers
 from inference.local import decoders, scorers
 from tests.inference.fake_cuda import fake_gpus
@@ -77,3 +78,14 @@ def test_it_says_how_far_quantising_moves_a_model(tmp_path):
     is_right, shown = checked(save_tiny_masked(tmp_path), quantize="int4")
     assert is_right, shown
     assert "Quantising moves its masked words by 0." in shown
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("qwen2.5-14b", "qwen2.5-7b, "), ("gone.json", "no such file"), ("t5.json", "a causal model")],
+)
+def test_a_name_that_stands_for_no_model_is_one_message(tmp_path, monkeypatch, name, words):
+    monkeypatch.chdir(tmp_path)
+    Path("t5.json").write_text('{"model_type": "t5"}')
+    with pytest.raises(ModelError, match=words):
+        checked(name)

@@ -2,10 +2,13 @@
 
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from inference.check.measures import measures_of
+from inference.errors import ModelError
 from inference.local.checkpoints import from_folder
 from inference.local.devices import choose_device, choose_dtype, free_memory
+from inference.local.kernels.quantised import import_bitsandbytes
 from inference.local.loading import load_model
 from inference.local.model import LocalModel
 from inference.local.placement import weight_bytes
@@ -129,3 +132,30 @@ def test_the_cache_of_an_apple_gpu_is_emptied(monkeypatch):
     monkeypatch.setattr(torch.mps, "empty_cache", lambda: emptied.append(True))
     free_memory()
     assert emptied
+
+
+def test_a_quantised_model_fills_the_only_gpu_or_says_that_it_does_not_fit(tmp_path, monkeypatch):
+    model, checkpoint = causal("llama", tmp_path)
+    needed = weight_bytes(model, torch.float16, "int8")
+    import_bitsandbytes()
+    with fake_gpus(monkeypatch, [needed / 0.9]):
+        assert gpus_of(load_model(checkpoint, "cuda", "float16", "int8")) == {
+            torch.device("cuda:0")
+        }
+    with fake_gpus(monkeypatch, [needed * 0.9]), pytest.raises(ModelError, match="even quantised"):
+        load_model(checkpoint, "cuda", "float16", "int8")
+
+
+def test_an_mxfp4_checkpoint_loads_with_no_network(tmp_path, monkeypatch, caplog):
+    model = tiny_model("gpt_oss", **FAMILIES["gpt_oss"], intermediate_size=32).bfloat16()
+    model.config.quantization_config = {"quant_method": "mxfp4"}
+    checkpoint = save(model, tiny_tokenizer(), tmp_path)
+    weights = load_file(file := checkpoint.folder / "model.safetensors")
+    for name in [name for name in weights if name.endswith(("gate_up_proj", "down_proj"))]:
+        experts, _, outputs = weights.pop(name).shape
+        weights[f"{name}_blocks"] = torch.randint(256, (experts, outputs, 1, 16), dtype=torch.uint8)
+        weights[f"{name}_scales"] = torch.full((experts, outputs, 1), 122, dtype=torch.uint8)
+    save_file(weights, file, {"format": "pt"})
+    with fake_gpus(monkeypatch, [ROOMY]):
+        local = load_model(checkpoint, "cuda", "bfloat16")
+    assert (local.path[0], "offline its weights take 16 bits" in caplog.text) == ("tree", True)

@@ -102,7 +102,7 @@ def test_mixed_precision_keeps_each_familys_path_and_gives_logits_in_32_bits(
     checkpoint = saved(tmp_path, architecture, initializer_range=0.1)
     exact, local = (load_model(checkpoint, "cpu", dtype) for dtype in ("float32", "bfloat16"))
     found = local.answer_scorer(PROMPTS).start()
-    assert (local.path[0], found.dtype) == (exact.path[0], torch.float32)
+    assert (local.path[0], local.pads, found.dtype) == (exact.path[0], exact.pads, torch.float32)
     assert not found.equal(found.bfloat16().float())
     assert (found - plain(checkpoint)).abs().median() < 0.02
     prompts = [local.chat.render("Why?")]

@@ -5,6 +5,7 @@ finds them. They are listed with squeue, since not every cluster has the account
 """
 
 import io
+import json
 import os
 import shlex
 import subprocess
@@ -64,11 +65,21 @@ class SlurmJobs:
         if (lines := self._ask("squeue", "--noheader", "--all", "--format=%i %T %r")) is None:
             return None
         rows = (line.split(maxsplit=2) for line in lines.splitlines())
-        return {job: reason * (state == "PENDING") for job, state, reason in rows}
+        return {
+            job: {"PENDING": why, "SUSPENDED": "Suspended"}.get(state, "")
+            for job, state, why in rows
+        }
 
     def cancel(self) -> None:
         """Cancel all of them."""
         self._ask("scancel")
+
+    def cancel_others(self) -> None:
+        """Cancel the jobs that an earlier run has submitted, if it gave them other options."""
+        file, options = self._folder / "options.json", json.dumps(self._options, sort_keys=True)
+        if not file.exists() or file.read_text() != options:
+            self.cancel()
+            file.write_text(options)
 
     def last_words(self) -> str:
         """Return the end of the latest job's log, or say why there may be none."""

@@ -3,13 +3,15 @@
 import logging
 import shutil
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from uuid import UUID
 
-from engine.computing import Batch, BatchResult
+from engine.computing import Batch, BatchResult, Results
+from engine.loaded_model import ModelToLoad
 from flows.runtime.slurm.batch_folder import BatchFolder
 from flows.runtime.slurm.jobs import SlurmJobs
 from inference.errors import ModelError
@@ -22,7 +24,7 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 _SECONDS_BETWEEN_LISTINGS = 15
 """The time between questions to SLURM, which all users of the cluster share."""
 _MOST_TRIES = 3
-"""How often each job may be submitted while no result at all arrives."""
+"""How often a batch may fail, and each job be submitted while no result at all arrives."""
 
 
 class SlurmPool(AbstractContextManager["SlurmPool"]):
@@ -50,29 +52,34 @@ class SlurmPool(AbstractContextManager["SlurmPool"]):
         if not self._has_loose_ends:
             self._batches.clear()
 
-    def compute(self, batches: Iterable[Batch]) -> Iterator[BatchResult]:
+    def compute(self, batches: Iterable[Batch]) -> Results:
         """Yield results as they arrive. What an earlier run has handed out is not sent again."""
         if not (batches := list(batches)):
             return
-        download_weights(batches[0].model.checkpoint())  # the nodes may have no network
+        download_weights((model := batches[0].model).checkpoint())  # the nodes may have no network
         self._batches.make()
+        self._jobs.cancel_others()
         lacking = {request.id for batch in batches for request in batch.requests}
         had_loose_ends, self._has_loose_ends, self._fruitless = self._has_loose_ends, True, 0
-        awaited: set[str] = set()
+        awaited: dict[str, Batch] = {}
         try:
-            yield from self._take_over(lacking, awaited)
+            yield from self._take_over(model, lacking, awaited)
             for batch in batches:
                 if rest := [request for request in batch.requests if request.id in lacking]:
-                    awaited.add(self._batches.add(batch._replace(requests=rest)))
+                    new = batch._replace(requests=rest)
+                    awaited[self._batches.add(new)] = new
             yield from self._collect(awaited)
         finally:
             self._batches.withdraw(awaited)
         self._has_loose_ends = had_loose_ends
 
-    def _take_over(self, lacking: set[UUID], awaited: set[str]) -> Iterator[BatchResult]:
+    def _take_over(
+        self, model: ModelToLoad, lacking: set[UUID], awaited: dict[str, Batch]
+    ) -> Iterator[BatchResult]:
         """Yield the results that an earlier run has left, and add its open batches to `awaited`.
 
-        The requests of both are taken out of `lacking`.
+        The requests of both are taken out of `lacking`. Batches for a model with other settings,
+        such as another device, are withdrawn.
         """
         unfinished = dict(self._batches.unfinished())
         for key, result in self._batches.results():
@@ -82,19 +89,29 @@ class SlurmPool(AbstractContextManager["SlurmPool"]):
                 yield replace(result, error=None)  # its cause may have been mended since
                 self._batches.forget(key)
         for key, batch in unfinished.items():
-            if found := lacking & {request.id for request in batch.requests}:
+            if batch.model != model:
+                self._batches.withdraw([key])
+            elif found := lacking & {request.id for request in batch.requests}:
                 lacking -= found
-                awaited.add(key)
+                awaited[key] = batch
 
-    def _collect(self, awaited: set[str]) -> Iterator[BatchResult]:
-        """Yield the awaited results. Each file is deleted only once the caller has stored it."""
-        next_listing = time.monotonic()
+    def _collect(self, awaited: dict[str, Batch]) -> Iterator[BatchResult]:
+        """Yield the awaited results. Each file is deleted only once the caller has stored it.
+
+        A batch whose job has broken down is given to another job, a few times.
+        """
+        next_listing, failures = time.monotonic(), Counter[UUID]()
         while awaited:
             for key, result in self._batches.results(awaited):
-                self._fruitless = 0
-                yield result
+                first = (batch := awaited.pop(key)).requests[0].id
+                failures[first] += result.is_unforeseen
+                if result.is_unforeseen and failures[first] < _MOST_TRIES:
+                    log.warning("A job failed %s. Its batch goes to another", result.error)
+                    awaited[self._batches.add(batch)] = batch
+                else:
+                    self._fruitless = 0
+                    yield result
                 self._batches.forget(key)
-                awaited.remove(key)
             if awaited and time.monotonic() >= next_listing:
                 self._keep_jobs(min(self._most_jobs, len(awaited)))
                 next_listing = time.monotonic() + _SECONDS_BETWEEN_LISTINGS
@@ -108,7 +125,9 @@ class SlurmPool(AbstractContextManager["SlurmPool"]):
                 raise UserError("--slurm: SLURM does not answer. Try `squeue`")
             self._tell("SLURM does not answer. Its jobs may still be at work")
             return
-        if not (listed or takers or self._has_listed):
+        if listed and not self._has_listed:
+            log.info("An earlier run has left job %s in SLURM", ", ".join(listed))
+        elif not (takers or self._has_listed):
             shutil.rmtree(self._jobs.logs, ignore_errors=True)
         self._has_listed = True
         for job in takers:
@@ -124,7 +143,9 @@ class SlurmPool(AbstractContextManager["SlurmPool"]):
             new = ", ".join(self._jobs.submit() for _ in range(lacking))
             log.info("Submitted to SLURM: job %s. Logs go to %s", new, self._jobs.logs)
         elif all(listed.values()):
-            self._tell(f"Waiting in SLURM's queue: {', '.join(sorted(set(listed.values())))}")
+            reasons = ", ".join(sorted(set(listed.values())))
+            pause = " (a job that is requeued waits two minutes)" * ("BeginTime" in reasons)
+            self._tell(f"Waiting in SLURM's queue: {reasons}{pause}")
 
     def _tell(self, notice: str) -> None:
         if notice != self._last_notice:

@@ -42,4 +42,6 @@ class SlurmWorker(Checkpointable):
             key, batch = taken
             batches.finish(key, job, result := compute_for_run(batch))
             log.info("Batch %s: %s", key, result.error or "done")
+            if result.is_unforeseen:
+                return  # after a CUDA error, this process could compute nothing more
             busy_until = time.monotonic()

@@ -7,7 +7,8 @@ no model overflows it.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -27,24 +28,74 @@ _BFLOAT16_CAPABILITY = 8
 """The compute capability from which CUDA multiplies bfloat16. A T4 and an RTX 20xx have 7."""
 
 
+@dataclass
+class _Mixing:
+    """How one model in mixed precision multiplies."""
+
+    narrow: torch.dtype
+    has_packed_kernels: bool
+    """Whether it is a quantised checkpoint whose kernels take nothing but 16 bits."""
+    is_exact: bool = False
+    """Whether its products are in float32 for now."""
+
+    def multiply(
+        self, states: Tensor, weight: Tensor, bias: Tensor | None, *, is_output: bool
+    ) -> Tensor:
+        if self.is_exact:
+            return multiply_widening(states, weight, bias)
+        return multiply_rounding(self.narrow, states, weight, bias, is_output=is_output)
+
+    def in_16_bits(
+        self,
+        layer: nn.Module,
+        forward: Callable[..., Tensor],
+        states: Tensor,
+        *others: Any,
+        **named: Any,
+    ) -> Tensor:
+        """Call a layer on 16-bit states, and return float32. Experts that overflow go again."""
+        handed = states.to(self.narrow) if states.is_floating_point() else states
+        output = forward(handed, *others, **named)
+        if has_experts(layer) and not _is_packed(layer):
+            may_overflow = self.narrow == torch.float16
+            if self.is_exact or (may_overflow and not output.isfinite().all()):
+                # A self-check makes do with 16 bits if the GPU has no room for more.
+                with suppress(*[torch.OutOfMemoryError] * self.is_exact), _widened(layer):
+                    output = forward(states, *others, **named)
+        return output.float()
+
+
 def mix_precision(model: PreTrainedModel) -> None:
     """Switch a causal model that was loaded in 16 bits to mixed precision, in place."""
-    narrow = model.product_dtype = model.dtype
     apart = [layer for layer in model.modules() if _stays_narrow(layer)]
+    mixing = model.mixing = _Mixing(model.dtype, any(map(_is_packed, apart)))
     compute_in_float32(model, apart)
     for layer in apart:
-        replace_forward(layer, partial(_in_16_bits, layer, narrow))
+        replace_forward(layer, partial(mixing.in_16_bits, layer))
     output = set(model.get_output_embeddings().modules())  # an adapter may wrap it
     for layer in model.modules():
         # An adapter's weights are in float32, and so are those that a model asks to keep there.
         if isinstance(layer, NarrowLinear) and next(layer.parameters()).dtype != torch.float32:
-            layer.multiply = partial(multiply_rounding, narrow, is_output=layer in output)
+            layer.multiply = partial(mixing.multiply, is_output=layer in output)
 
 
 def product_dtype(model: PreTrainedModel) -> torch.dtype:
-    """Return the dtype in which a model multiplies. In mixed precision its `dtype` is float32."""
-    dtype: torch.dtype = getattr(model, "product_dtype", model.dtype)
+    """Return the narrowest dtype in which a model multiplies now. Its own `dtype` hides that."""
+    mixing = getattr(model, "mixing", None)
+    is_narrow = mixing and (mixing.has_packed_kernels or not mixing.is_exact)
+    dtype: torch.dtype = mixing.narrow if mixing and is_narrow else model.dtype
     return dtype
+
+
+@contextmanager
+def exact_products(model: PreTrainedModel) -> Iterator[None]:
+    """Have a model multiply in float32 for a while, so that rounding cannot hide a fault."""
+    mixing = getattr(model, "mixing", None) or _Mixing(model.dtype, False)
+    mixing.is_exact = True
+    try:
+        yield
+    finally:
+        mixing.is_exact = False
 
 
 def multiply_rounding(
@@ -93,31 +144,16 @@ def _stays_narrow(layer: nn.Module) -> bool:
     """
     if isinstance(layer, NarrowLinear) or any(list(c.parameters()) for c in layer.children()):
         return False
+    return _is_packed(layer) or has_experts(layer) or isinstance(layer, nn.Embedding)
+
+
+def _is_packed(layer: nn.Module) -> bool:
+    """Say whether a layer holds quantised weights, for a kernel of its own."""
     own = [*layer.parameters(recurse=False), *layer.buffers(recurse=False)]
-    is_packed = any(
-        each.dtype not in (*_FLOATS, torch.bool, torch.int64) or type(each.data) is not Tensor
-        for each in own
-    )
-    # MXFP4's experts keep their weights in objects that torch does not know.
-    is_packed |= bool(own) and type(layer).__module__.startswith("transformers.integrations.")
-    return is_packed or has_experts(layer) or isinstance(layer, nn.Embedding)
-
-
-def _in_16_bits(
-    layer: nn.Module,
-    narrow: torch.dtype,
-    forward: Callable[..., Tensor],
-    states: Tensor,
-    *others: Any,
-    **named: Any,
-) -> Tensor:
-    """Call a layer on 16-bit states, and return float32. Experts that overflow go again in 32."""
-    output = forward(states.to(narrow) if states.is_floating_point() else states, *others, **named)
-    can_widen = has_experts(layer) and all(each.dtype in _FLOATS for each in layer.parameters())
-    if narrow == torch.float16 and can_widen and not output.isfinite().all():
-        with _widened(layer):
-            output = forward(states, *others, **named)
-    return output.float()
+    if own and type(layer).__module__.startswith("transformers.integrations."):
+        return True  # MXFP4's experts keep their weights in objects that torch does not know
+    plain = (*_FLOATS, torch.bool, torch.int64)
+    return any(each.dtype not in plain or type(each.data) is not Tensor for each in own)
 
 
 @contextmanager
