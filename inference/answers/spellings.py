@@ -6,11 +6,12 @@ Spellings are bytes, because a tokenizer may split the three bytes of "−" betw
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-
-from transformers import PreTrainedTokenizerBase
-from transformers.convert_slow_tokenizer import bytes_to_unicode
+from typing import TYPE_CHECKING
 
 from inference.answers.scales import NUMBER_THEN_OTHER_TEXT, Scale
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
 
 _PART_OF_A_NUMBER = re.compile(rb"[ +\-\xe2\x88\x92]*(?:[0-9].*)?", re.DOTALL)
 
@@ -83,8 +84,10 @@ def spell(scale: Scale, texts: Sequence[bytes]) -> Prefix:
     return prefixes[b""]
 
 
-def token_bytes(tokenizer: PreTrainedTokenizerBase) -> dict[int, bytes]:
+def token_bytes(tokenizer: "PreTrainedTokenizerBase") -> dict[int, bytes]:
     """Return the bytes that each token id adds in the middle of a text."""
+    from transformers.convert_slow_tokenizer import bytes_to_unicode  # hosted models need none
+
     # Decoded after an anchor: at the start of a text, SentencePiece drops a leading space.
     anchor = tokenizer.encode("a", add_special_tokens=False)
     vocabulary = sorted((token, name) for name, token in tokenizer.get_vocab().items())

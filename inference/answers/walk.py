@@ -7,12 +7,16 @@ the expected rating by more than the scale's tolerance, nor valid mass by more t
 of itself.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import NDArray
 
 from inference.answers.answer_sets import AnswerSet
 from inference.answers.spellings import AnswerTokens, Prefix
-from inference.answers.word_spellings import WordTokens
+
+if TYPE_CHECKING:  # it imports torch, which a hosted model does not need
+    from inference.answers.word_spellings import WordTokens
 
 MASS_TOLERANCE = 0.02
 
@@ -72,7 +76,7 @@ class Tally:
 class Walk(Tally):
     """The walk over a local model's answers, where every next token's probability is known."""
 
-    def __init__(self, scale: AnswerSet, root: Prefix, tokens: AnswerTokens | WordTokens) -> None:
+    def __init__(self, scale: AnswerSet, root: Prefix, tokens: "AnswerTokens | WordTokens") -> None:
         super().__init__(scale, root)
         self.tokens = tokens
 
