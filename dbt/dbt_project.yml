@@ -16,7 +16,7 @@ models:
       relation: true
       columns: true
     staging:
-      +materialized: view
+      +materialized: new_view
       +persist_docs: { relation: false, columns: false }
     intermediate:  # these have no `study` column, so they are not published
       +persist_docs: { relation: false, columns: false }

@@ -1,11 +1,13 @@
 """Find the lake that the environment names, the downloads, and the files that genlake ships."""
 
+import hashlib
 import json
 import os
 import re
 import sys
 import tempfile
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +72,18 @@ def database_url() -> str | None:
 def bundled(name: str) -> Path:
     """Return one of genlake's own top-level folders, such as `dbt`, `migrations` or `studies`."""
     return Path(__file__).parents[1] / name
+
+
+def code_hash(folders: Iterable[Path]) -> str:
+    """Hash every file in these folders. A version number would miss an edit, or another commit."""
+    digest = hashlib.sha256()
+    for folder in folders:
+        files = [f for f in sorted(folder.rglob("*")) if f.is_file() and f.suffix != ".pyc"]
+        if not files:
+            raise FileNotFoundError(f"{folder} holds none of genlake's code")
+        for file in files:
+            digest.update(bytes(file.relative_to(folder)) + b"\0" + file.read_bytes())
+    return digest.hexdigest()
 
 
 def remember(file: Path, **values: Any) -> dict[str, Any]:

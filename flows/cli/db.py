@@ -19,10 +19,11 @@ def start() -> None:
 
 @app.command()
 def stop() -> None:
-    """Stop the embedded database. Everything in it is kept."""
-    from lake.server import embedded
+    """Stop the embedded database, and Prefect's server and dbt. Everything stored is kept."""
+    from lake.server import embedded, kept
 
     if (lake := the_lake()).url:
+        kept.stop(lake.home)
         print("GENLAKE_DATABASE_URL names a database of your own, which genlake leaves running")
     else:
         was_running = embedded.stop(lake.home)

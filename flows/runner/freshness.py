@@ -5,8 +5,7 @@ library versions and genlake's code. One copy is kept with the publication. Anot
 the report, because a report may be deleted, or written from another database.
 """
 
-import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from enum import Enum, auto
 from importlib import import_module
 from pathlib import Path
@@ -21,7 +20,7 @@ from lake.database import Lake
 from lake.publishing.publish import is_current, last_publication, mark_inputs
 from lake.records.preregistrations import registration_ids
 from lake.records.runs import check_alive
-from lake.settings import bundled
+from lake.settings import bundled, code_hash
 from lake.writes import content_id
 
 REFITTED_KEYS = {"regressions", "hypotheses"}
@@ -96,18 +95,6 @@ def code_folders() -> list[Path]:
     """Return the folders of all code that results rest on, with each experiment's."""
     modules = map(import_module, registry.EXPERIMENTS.values())
     return [*map(bundled, _FOLDERS), *(Path(str(module.__file__)).parent for module in modules)]
-
-
-def code_hash(folders: Iterable[Path]) -> str:
-    """Hash every file in these folders. A version number would miss an edit, or another commit."""
-    digest = hashlib.sha256()
-    for folder in folders:
-        files = [f for f in sorted(folder.rglob("*")) if f.is_file() and f.suffix != ".pyc"]
-        if not files:
-            raise FileNotFoundError(f"{folder} holds none of genlake's code")
-        for file in files:
-            digest.update(bytes(file.relative_to(folder)) + b"\0" + file.read_bytes())
-    return digest.hexdigest()
 
 
 def _is_intact(plan: RunPlan, inputs: UUID | None) -> bool:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
+from importlib import import_module
 
 from engine import registry
 from engine.computing import WorkerPool
@@ -18,6 +19,17 @@ from lake.publishing.publish import drop_build
 from lake.records.runs import check_alive, record_report
 
 log = logging.getLogger("genlake")
+
+_SLOW_IMPORTS = [
+    "flows.runner.preregistered",
+    "flows.runner.publishing",
+    "reporting.page.writer",
+    "statsmodels.regression.linear_model",
+    "matplotlib.backends.backend_pdf",
+    "matplotlib.backends.backend_svg",
+    "fontTools.subset",
+]
+"""The modules that the steps after the build need, which are imported while dbt works."""
 
 
 def run_pipeline(run: ActiveRun, outdated: Outdated) -> RunPlan:
@@ -39,11 +51,6 @@ def run_pipeline(run: ActiveRun, outdated: Outdated) -> RunPlan:
 
 
 def _flow(run: ActiveRun, outdated: Outdated, pool: WorkerPool | None) -> Callable[[], RunPlan]:
-    # These take seconds to import, which they do while Prefect's server and dbt start.
-    from flows.runner.preregistered import against_preregistration
-    from flows.runner.publishing import analyse_and_publish, refit_regressions
-    from reporting.page.writer import write_report
-
     engine, name = run.plan.engine, run.plan.study.name
 
     def task(notice: str, work: Callable[..., object], *arguments: object) -> None:
@@ -52,22 +59,32 @@ def _flow(run: ActiveRun, outdated: Outdated, pool: WorkerPool | None) -> Callab
             check_alive(connection, run.id)
         as_task(work.__name__, work, *arguments)
 
+    def build_marts(plan: RunPlan) -> None:
+        with run.processes.start_build(_unused_marts(plan)):
+            for module in _SLOW_IMPORTS:
+                import_module(module)
+
     def flow() -> RunPlan:
         plan, failures = run.plan, ""
-        if outdated is Outdated.REGRESSIONS:
-            finish = partial(against_preregistration, plan)
-            notice = "Only the regressions have changed, so the rest of the results stand"
-            task(notice, refit_regressions, engine, plan.study, run.id, finish)
-        else:
+        if outdated is Outdated.EVERYTHING:
             plan, failures = measure_in_rounds(plan, run.id, pool)
-            try:
-                notice = "Building and testing the marts with dbt"
-                task(notice, run.processes.build_marts, _unused_marts(plan))
+        try:
+            if outdated is Outdated.EVERYTHING:
+                task("Building and testing the marts with dbt", build_marts, plan)
+            from flows.runner.preregistered import against_preregistration
+            from flows.runner.publishing import analyse_and_publish, refit_regressions
+
+            arguments = engine, plan.study, run.id, partial(against_preregistration, plan)
+            if outdated is Outdated.EVERYTHING:
                 notice = "Running the analyses and publishing the results"
-                finish = partial(against_preregistration, plan)
-                task(notice, analyse_and_publish, engine, plan.study, run.id, finish)
-            finally:
-                drop_build(engine, name)
+                task(notice, analyse_and_publish, *arguments)
+            else:
+                notice = "Only the regressions have changed, so the rest of the results stand"
+                task(notice, refit_regressions, *arguments)
+        finally:
+            drop_build(engine, name)
+        from reporting.page.writer import write_report
+
         folder = plan.lake.report_folder(name)
         task("Writing the report", write_report, engine, name, folder, registry.report_sections())
         record_report(engine, run.id, folder / "index.html")

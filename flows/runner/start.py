@@ -27,6 +27,7 @@ from lake.database import Lake
 from lake.disk import room_for_failure
 from lake.locks import lock_study
 from lake.records.runs import record_run
+from lake.server.postgres import data_folder
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ def open_run(
     with RunProcesses(lake, study.name, dbt_models) as processes:
         with recording_failure(lake, path, study.name):
             # The processes take seconds to start, so those that are sure to be needed start now.
+            if not (lake.url or data_folder(lake.folder).exists()):  # Postgres is yet to be set up
+                processes.start(dbt=False)
             if changed := changed_keys(lake, study):
                 processes.start(dbt=builds_marts and not changed <= REFITTED_KEYS)
             plan = plan_study(lake, path, study, given, shared_devices(options.workers))

@@ -1,63 +1,99 @@
 """Build and test one study's marts with dbt, in a process of its own."""
 
-import json
-import subprocess
-import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import Any
 
 from sqlalchemy import Engine, text
 
 from flows.runtime import dbt_project
 from flows.runtime.custom_dbt_models import CustomDbtModels
+from lake import settings
 from lake.database import Lake
 from lake.errors import UserError
 from lake.locks import hold
 from lake.publishing.publish import build_schema, has_every_mart
 from lake.queries import query
+from lake.server import kept
 from lake.writes import content_id, driver
 
 # dbt's parse holds the schema's name. So studies take turns in this one, which is then renamed.
 _SCHEMA = "genlake_build_next"
 
 
+class DbtSession(ExitStack):
+    """A connection to dbt for one study, until the end of a `with` block. dbt parses at once.
+
+    The process is the one that the lake keeps. Custom models, which may do anything, get their own.
+    """
+
+    def __init__(self, lake: Lake, study: str, custom: CustomDbtModels | None = None) -> None:
+        super().__init__()
+        self._home, self._is_kept, folder = lake.folder, not custom, _folder(lake, study, custom)
+        options = dbt_project.options(folder, custom) | {"target": "lake", "log-level-file": "info"}
+        self._message = {
+            "folder": str(folder),
+            "options": ["-q", "--no-use-colors", *(f"--{k}={v}" for k, v in options.items())],
+            "environment": dbt_project.environment(lake.engine, study, _SCHEMA),
+        }
+        self.connect()
+
+    def connect(self) -> None:
+        """Connect to dbt's process, starting it if need be, and have it parse the project."""
+        program = kept.Program("dbt", "flows.runtime.dbt_process", {}, [settings.bundled("dbt")])
+        self.link = self.enter_context(kept.connect(self._home, program, keep=self._is_kept))
+        self.link.send(self._message)
+
+    def begin(self, *command: str) -> None:
+        """Have dbt begin on a command."""
+        self.link.send(self._message | {"command": command})
+
+    def answer(self) -> dict[str, Any] | None:
+        """Wait for the command to end, and return its outcome, or None if dbt has died."""
+        return self.link.receive()
+
+
 @contextmanager
 def building(
     lake: Lake,
     study: str,
-    early: subprocess.Popen[bytes] | None = None,
+    early: DbtSession | None = None,
     unused: Sequence[str] = (),
     custom: CustomDbtModels | None = None,
 ) -> Iterator[None]:
     """Start building a study's marts on entering, and wait for the build on leaving.
 
-    `early` is a process from `start_dbt`, if one has been started. The models in the folders of
+    `early` is a session for this study, if one has been opened. The models in the folders of
     `unused` experiments are left out. Raises UserError if a model or a test fails.
     """
-    engine, folder = lake.engine, _folder(lake, study, custom)
-    results = folder / "target" / "run_results.json"
+    engine = lake.engine
     with (
-        early if early and early.poll() is None else start_dbt(lake, study, custom) as process,
+        early or DbtSession(lake, study, custom) as dbt,
         hold(engine, "genlake dbt", "another study's marts to be built") as lock,
+        dbt,  # a build that is interrupted stops before the lock is given up
     ):
-        results.unlink(missing_ok=True)
-        lock.execute(text(f"drop schema if exists {_SCHEMA}, {build_schema(study)} cascade"))
         # A lake's first build makes every mart, so that any query works, and so does any `ref`.
         skipped = unused if has_every_mart(driver(lock)) and not custom else ()
-        options = " ".join(f"--exclude=genlake.*.{name}.*" for name in skipped)
-        cast("IO[bytes]", process.stdin).write(f"{options}\n".encode())
+
+        def begin() -> None:
+            lock.execute(text(f"drop schema if exists {_SCHEMA}, {build_schema(study)} cascade"))
+            dbt.begin("build", *(f"--exclude=genlake.*.{name}.*" for name in skipped))
+
+        begin()
         yield
-        output = b"".join(process.stdout or ()).decode(errors="replace")
-        if process.wait():  # before its standard input is closed
-            said = dbt_project.with_original_paths(output.strip(), custom)
-            rows = _failed_tests(engine, results)
+        if not (answer := dbt.answer()):  # it has died, perhaps with another run's build
+            dbt.connect()
+            begin()
+            answer = dbt.answer() or {"said": f"It has died. See also {lake.home / 'dbt.log'}"}
+        if not answer.get("success"):
+            said = dbt_project.with_original_paths(answer["said"].strip(), custom)
+            rows = _failed_rows(engine, answer.get("failed", []))
             details = f"{said}\n{rows}".strip() if custom else rows or said
             lock.execute(text(f"drop schema if exists {_SCHEMA} cascade"))
             raise UserError(
                 f"dbt failed, so the earlier results of {study} stand. Its log is "
-                f"{folder / 'dbt.log'}\n{details}"
+                f"{_folder(lake, study, custom) / 'dbt.log'}\n{details}"
             )
         lock.execute(text(f"alter schema {_SCHEMA} rename to {build_schema(study)}"))
 
@@ -70,31 +106,11 @@ def _folder(lake: Lake, study: str, custom: CustomDbtModels | None) -> Path:
     return lake.folder / "dbt" / content_id(str(lake.engine.url), *[study] * bool(custom)).hex[:16]
 
 
-def start_dbt(
-    lake: Lake, study: str, custom: CustomDbtModels | None = None
-) -> subprocess.Popen[bytes]:
-    """Start a dbt process, which builds nothing until `building` sends it a line of options."""
-    folder = _folder(lake, study, custom)
-    options = dbt_project.options(folder, custom) | {"target": "lake", "log-level-file": "info"}
-    arguments = [f"--{name}={value}" for name, value in options.items()]
-    script = Path(__file__).with_name("dbt_process.py")
-    return subprocess.Popen(
-        [sys.executable, "-P", script, "-q", "--no-use-colors", *arguments],
-        bufsize=0,
-        env=dbt_project.environment(lake.engine, study, _SCHEMA),
-        cwd=folder,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-    )
-
-
-def _failed_tests(engine: Engine, results: Path) -> str:
+def _failed_rows(engine: Engine, tests: Sequence[tuple[str, int, str]]) -> str:
+    """Show some rows of each failed test, given its name, its count of rows and its query."""
     lines = []
-    for result in json.loads(results.read_bytes())["results"] if results.exists() else []:
-        if result["status"] == "fail":
-            lines.append(f"{result['unique_id']} fails on {result['failures']} row(s), such as:")
-            rows = query(engine, f"select * from ({result['compiled_code']}) as failed limit 3")
-            lines += [f"  {row}" for row in rows.records()]
+    for name, count, select in tests:
+        lines.append(f"{name} fails on {count} row(s), such as:")
+        rows = query(engine, f"select * from ({select}) as failed limit 3")
+        lines += [f"  {row}" for row in rows.records()]
     return "\n".join(lines)

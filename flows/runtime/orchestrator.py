@@ -2,13 +2,14 @@
 
 import logging
 import os
+import re
 import secrets
 import socket
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Generic, TypeVar, cast
@@ -18,6 +19,7 @@ from lake import settings
 from lake.database import Lake
 from lake.disk import check_room
 from lake.errors import UserError
+from lake.server import kept
 
 log = logging.getLogger("genlake")
 
@@ -25,9 +27,10 @@ T = TypeVar("T")
 
 _HOST = "127.0.0.1"
 LOGIN = "prefect-login.json"
-_LOG = "prefect.log"
 _USUAL_PORT = 4200
 _START_SECONDS = 300
+_FOR_SERVER = re.compile(r"PREFECT_.*|.*_PROXY|SSL_CERT_.*|REQUESTS_CA_BUNDLE", re.IGNORECASE)
+"""The variables that a kept server gets: its own, and those by which automations send notices."""
 _DEFAULTS = {
     "DO_NOT_TRACK": "1",
     "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
@@ -112,18 +115,17 @@ def as_flow(name: str, study: str, run_id: int, work: Callable[[], T]) -> T:
 def prefect_server(
     lake: Lake, *, scheduling: bool = False, port: int | None = None
 ) -> Iterator[Callable[[], str | None]]:
-    """Start a Prefect server, unless PREFECT_API_URL names one, and yield a wait for it.
+    """Find or start the lake's Prefect server, unless PREFECT_API_URL names one. Yield a wait.
 
-    The wait is a function that returns the server's address, or None for the user's server. One
-    started for `scheduling` has a scheduler, a UI and a password too.
+    The wait is a function that returns the server's address, or None for the user's server. The
+    lake's is kept for later runs. One for `scheduling` is not, and has a scheduler.
     """
     from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
     if PREFECT_API_URL.value():
         yield reach_users_server
         return
-    listener = _listen(port) if scheduling else socket.create_server((_HOST, 0))
-    port, answered = listener.getsockname()[1], False
+    login, answered = _login(lake), False
 
     def wait() -> str:
         nonlocal answered
@@ -133,29 +135,35 @@ def prefect_server(
                 client.request("GET", "/api/health")
                 answered = bool(client.getresponse())
             except OSError:
-                check_room(lake.home)
-                raise UserError(f"Prefect's server did not start. See {lake.home / _LOG}") from None
+                raise _not_started(lake) from None
+        if link.started and link.is_kept:
+            notice = "Prefect's UI is at http://%s:%d, with the login in %s. %s"
+            log.info(notice, _HOST, port, lake.home / LOGIN, kept.HOW_LONG)
         return url
 
-    login = _login(lake) if scheduling else None
-    process, url = _start(lake, listener, login), f"http://{_HOST}:{port}/api"
-    try:
-        with temporary_settings(
-            {PREFECT_API_URL: url, **({PREFECT_API_AUTH_STRING: login} if login else {})}
-        ):
-            yield wait
-    finally:
-        if answered:
-            from prefect.events.worker import EventsWorker
-            from prefect.logging.handlers import APILogWorker
+    program = _server(lake, login, scheduling, port)
+    with kept.connect(lake.folder, program, keep=not scheduling) as link:
+        if not link.greeting:
+            raise _not_started(lake)
+        if not link.is_kept:  # it may be on another machine, and two must not share a SQLite file
+            kept.dismiss(lake.home, program.name)
+        port = int(link.greeting["port"])
+        url = f"http://{_HOST}:{port}/api"
+        try:
+            with temporary_settings({PREFECT_API_URL: url, PREFECT_API_AUTH_STRING: login}):
+                yield wait
+        finally:
+            if answered:
+                from prefect.events.worker import EventsWorker
+                from prefect.logging.handlers import APILogWorker
 
-            EventsWorker.drain_all(timeout=5)
-            APILogWorker.drain_all(timeout=5)
-        try:  # this closes its standard input. Before it answers, it may be migrating its database
-            process.communicate(timeout=5 if answered else 60)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
+                EventsWorker.drain_all(timeout=5)
+                APILogWorker.drain_all(timeout=5)
+
+
+def _not_started(lake: Lake) -> UserError:
+    check_room(lake.home)
+    return UserError(f"Prefect's server did not start. See {lake.home / 'prefect.log'}")
 
 
 def reach_users_server() -> None:
@@ -179,7 +187,7 @@ def reach_users_server() -> None:
 
 
 def _login(lake: Lake) -> str:
-    """Return the lake's login. A server with a scheduler starts runs for whoever reaches it."""
+    """Return the lake's login. Without one, all of this machine's users could reach its server."""
     new = f"genlake:{secrets.token_urlsafe(24)}"
     return str(settings.remember(lake.folder / LOGIN, login=new)["login"])
 
@@ -193,25 +201,26 @@ def _listen(port: int | None) -> socket.socket:
         raise UserError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from None
 
 
-def _start(lake: Lake, listener: socket.socket, login: str | None) -> subprocess.Popen[bytes]:
-    home = lake.folder
-    variables = {
-        "PREFECT_SERVER_UI_ENABLED": str(bool(login)),
+def _server(lake: Lake, login: str, scheduling: bool, port: int | None) -> kept.Program:
+    """Describe the server's process, with Prefect's settings from wherever the user has them."""
+    from prefect.settings import get_current_settings
+
+    variables = get_current_settings().to_environment_variables(exclude_unset=True)
+    variables |= {k: v for k, v in os.environ.items() if scheduling or _FOR_SERVER.fullmatch(k)}
+    variables |= {
+        "GENLAKE_SCHEDULING": "yes" if scheduling else "",
+        "PREFECT_HOME": str(
+            Path(variables.get("PREFECT_HOME", "~/.prefect")).expanduser().resolve()
+        ),
+        "PREFECT_SERVER_UI_ENABLED": "true",
         "PREFECT_SERVER_UI_API_URL": "/api",
-        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "prefect-ui"),  # not in its own package
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(lake.home / "prefect-ui"),  # not in its package
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://{_HOST}:{listener.getsockname()[1]}",
+        "PREFECT_SERVER_API_AUTH_STRING": login,
+        "PREFECT_API_AUTH_STRING": login,
     }
-    if login:
-        variables["PREFECT_SERVER_API_AUTH_STRING"] = variables["PREFECT_API_AUTH_STRING"] = login
-    arguments = [str(listener.fileno()), str(home / "prefect.lock")]
-    with listener, (home / _LOG).open("a") as log_file:
-        return subprocess.Popen(
-            [sys.executable, "-P", Path(__file__).with_name("prefect_server.py"), *arguments],
-            stdin=subprocess.PIPE,
-            stdout=log_file,
-            stderr=log_file,
-            pass_fds=[listener.fileno()],
-            env=os.environ | variables,
-            start_new_session=True,
-        )
+    if not scheduling:  # only automations use blocks, whose types take a second to register
+        variables["PREFECT_SERVER_REGISTER_BLOCKS_ON_START"] = "false"
+        variables["PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION"] = "false"
+    listen = partial(_listen, port if scheduling else 0)
+    return kept.Program("prefect", "flows.runtime.prefect_server", variables, open_port=listen)

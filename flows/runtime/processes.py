@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from subprocess import Popen
 from typing import TypeVar
 
 from flows.runtime.custom_dbt_models import CustomDbtModels
-from flows.runtime.dbt_build import building, start_dbt
+from flows.runtime.dbt_build import DbtSession, building
 from flows.runtime.orchestrator import as_flow, prefect_server
 from lake.database import Lake
 
@@ -14,12 +13,12 @@ T = TypeVar("T")
 
 
 class RunProcesses(ExitStack):
-    """A run's processes, which start when they are wanted and stop at the end of a `with` block."""
+    """A run's processes, found or started when they are wanted, until the end of a `with` block."""
 
     def __init__(self, lake: Lake, study: str, dbt_models: CustomDbtModels | None = None) -> None:
         super().__init__()
         self._lake, self._study, self._dbt_models = lake, study, dbt_models
-        self._dbt: Popen[bytes] | None = None
+        self._dbt: DbtSession | None = None
         self._build: ExitStack | None = None
         self._wait_for_prefect: Callable[[], object] | None = None
 
@@ -27,22 +26,21 @@ class RunProcesses(ExitStack):
         """Start Prefect's server, and dbt if asked. Neither is waited for, or started twice."""
         # Custom models are copied for dbt, which only the run that holds its lock may do.
         if dbt and not (self._dbt or self._dbt_models):
-            self._dbt = self.enter_context(start_dbt(self._lake, self._study))
+            self._dbt = self.enter_context(DbtSession(self._lake, self._study))
         if not self._wait_for_prefect:
             self._wait_for_prefect = self.enter_context(prefect_server(self._lake))
 
     def start_build(self, unused: Sequence[str]) -> ExitStack:
-        """Have dbt begin on the marts, without the `unused` experiments', unless it has begun."""
+        """Have dbt begin on the marts, without the `unused` experiments', unless it has begun.
+
+        Leaving a `with` block on the result waits for them to be built and tested.
+        """
         if not self._build:
             self._build = self.enter_context(ExitStack())
             self._build.enter_context(
                 building(self._lake, self._study, self._dbt, unused, self._dbt_models)
             )
         return self._build
-
-    def build_marts(self, unused: Sequence[str]) -> None:
-        """Build and test the marts, or wait for the build that has begun."""
-        self.start_build(unused).close()
 
     def run_flow(self, name: str, run_id: int, missing: int, flow: Callable[[], T]) -> T:
         """Run `flow` as a Prefect flow, once the server answers, and return its result.

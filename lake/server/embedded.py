@@ -19,7 +19,7 @@ from sqlalchemy import URL
 
 from lake import settings
 from lake.errors import UserError
-from lake.server import batch_jobs, postgres
+from lake.server import batch_jobs, kept, postgres
 from lake.server.binaries import install_postgres, update_postgres
 from lake.server.claims import (
     ClaimLostError,
@@ -62,7 +62,11 @@ def start(home: Path) -> URL:
 
 
 def stop(home: Path) -> bool:
-    """Stop the server, which frees the lake for other machines. False if it was not running."""
+    """Stop the server, which frees the lake for other machines. False if it was not running.
+
+    The processes that runs have kept stop too.
+    """
+    kept.stop(home)
     if not (home / "server.json").exists():
         return False
     with FileLock(home / "server.lock"):

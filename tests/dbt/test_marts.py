@@ -1,26 +1,26 @@
 """Planted judgments, with gaps and constants, against pandas on the same rows."""
 
-import os
 from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 from sqlalchemy import text
 
 from flows.runner.plan import make_plan
 from flows.runner.register import register_study
 from flows.runner.run import run_study
-from flows.runtime.dbt_build import building, start_dbt
+from flows.runtime.dbt_build import DbtSession, building
 from inference.answers.judgments import Judgment
 from lake.errors import UserError
 from lake.locks import lock_study
+from lake.publishing.publish import Build
 from lake.queries import query
 from lake.records.runs import record_run
 from lake.tables.observations import judgments
 from lake.writes import insert_new
 from tests.analysis.by_hand import by_hand
+from tests.processes import ends
 from tests.studies import write_study
 from tests.tiny_models import save_tiny
 
@@ -176,15 +176,20 @@ def test_every_table_and_column_is_described(truth, module_engine):
     assert query(module_engine, undescribed).rows == []
 
 
-def dbt_processes():
-    children = (child for child in psutil.Process().children() if child.status() != "zombie")
-    return [child for child in children if "dbt_process.py" in " ".join(child.cmdline())]
-
-
-def test_a_waiting_dbt_ends_with_a_run_that_never_needs_it(module_lake):
-    with start_dbt(module_lake, "ducks"):
-        assert len(dbt_processes()) == 1
-    assert not dbt_processes()
+def test_a_build_stops_with_its_run_and_a_waiting_run_goes_on(module_lake, truth, module_engine):
+    waiting = "select from pg_stat_activity where (application_name, wait_event_type) = (%s, %s)"
+    with DbtSession(module_lake, "ducks") as other:
+        with DbtSession(module_lake, "geese") as stopped, module_engine.begin() as connection:
+            connection.execute(text("lock core.study_datasets"))
+            stopped.begin("build")
+            while not query(module_engine, waiting, ["dbt", "Lock"]).rows:
+                assert not ends(stopped.link.greeting["pid"], seconds=0.05)
+            stopped.close()
+            assert ends(other.link.greeting["pid"])
+        with building(module_lake, "ducks", other):
+            pass
+    built = Build(module_engine, "ducks").records("select distinct study from {0}.judgments")
+    assert built == [{"study": "ducks"}]
 
 
 def test_a_failed_data_test_shows_its_rows_and_publishes_nothing(module_lake, truth, module_engine):
@@ -192,11 +197,7 @@ def test_a_failed_data_test_shows_its_rows_and_publishes_nothing(module_lake, tr
         connection.execute(
             text("update core.judgments set written_rating = 777 where written_rating = 3")
         )
-    with start_dbt(module_lake, "ducks") as early:
-        [waiting] = dbt_processes()
-        waiting.kill()  # as by a lack of memory: another takes its place
-        os.waitid(os.P_PID, waiting.pid, os.WEXITED | os.WNOWAIT)
-        failure = pytest.raises(UserError, match=r"(?s)judgments_are_on_the_scale.*777")
-        with failure, building(module_lake, "ducks", early):
-            pass
+    failure = pytest.raises(UserError, match=r"(?s)judgments_are_on_the_scale.*777")
+    with failure, building(module_lake, "ducks"):
+        pass
     assert not query(module_engine, "select from marts.judgments where written_rating = 777").rows

@@ -11,6 +11,7 @@ import pytest
 
 from lake.database import Lake
 from lake.queries import query
+from tests.processes import kept_processes
 from tests.studies import genlake, write_study
 
 # Python runs this in every process that it starts: ours, Prefect's server and dbt.
@@ -18,7 +19,7 @@ LOOPBACK_ONLY = """
 import os, sys
 
 def note(text):
-    with open(os.environ["CONNECTION_LOG"], "a") as log:
+    with open(os.path.join(os.path.dirname(__file__), "connections"), "a") as log:
         print(text, file=log)
 
 def watch(event, arguments):
@@ -42,7 +43,6 @@ def test_two_runs_at_once_on_a_cold_lake_succeed_and_call_no_one(
 ):
     (tmp_path / "sitecustomize.py").write_text(LOOPBACK_ONLY)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    monkeypatch.setenv("CONNECTION_LOG", str(tmp_path / "connections"))
     for name in list(os.environ):
         if name.startswith(("PREFECT_", "DBT_")) or name == "DO_NOT_TRACK":
             monkeypatch.delenv(name)
@@ -60,6 +60,7 @@ def test_two_runs_at_once_on_a_cold_lake_succeed_and_call_no_one(
     assert {"127.0.0.1"} <= hosts <= {"127.0.0.1", "b'127.0.0.1'", "localhost"}
     servers = [p for p in psutil.process_iter(["environ"]) if p.info["environ"]]
     assert not [p for p in servers if p.info["environ"].get("GENLAKE_HOME") == str(new_lake.home)]
+    assert sorted(kept_processes(new_lake)) == ["dbt", "prefect"]
 
     counts = "select (select count(*) from core.judgments) as stored, count(*) from marts.judgments"
     assert json.loads(genlake(new_lake, "sql", counts, "--format", "json").stdout) == [

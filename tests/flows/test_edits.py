@@ -55,7 +55,7 @@ def test_refitting_the_regressions_alone_equals_a_whole_run(lake, engine, tmp_pa
 
     path.write_text(STUDY + NEW)
     with monkeypatch.context() as patch:
-        patch.setattr("flows.runtime.processes.start_dbt", None)
+        patch.setattr("flows.runtime.processes.DbtSession", None)
         patch.setattr("flows.runtime.processes.building", None)
         patch.setattr("reporting.drawing.Drawing.files", None)
         run_study(lake, path)

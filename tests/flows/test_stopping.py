@@ -18,12 +18,13 @@ ITEMS = "sentence\n" + "".join(f"Things do {number}.\n" for number in range(3000
 
 @pytest.fixture
 def running(lake, tiny_folder, tmp_path):
+    """A run in a batch job, whose Prefect server and dbt are its own."""
     models = [{"id": tiny_folder, "batch_tokens": 1}]
     path = write_study(tmp_path, items=ITEMS, models=models, top='questions = ["acceptability"]')
     command = [GENLAKE, "run", path]
     with subprocess.Popen(
         command,
-        env=environment(lake),
+        env=environment(lake) | {"SLURM_JOB_ID": "7"},
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
@@ -48,7 +49,7 @@ def test_ctrl_c_ends_a_run_quietly_and_keeps_its_batches(running, engine):
     assert query(engine, "select from core.judgments").rows
 
 
-def test_a_killed_run_takes_its_prefect_server_with_it(running):
+def test_a_killed_run_takes_its_own_processes_with_it(running):
     children = psutil.Process(running.pid).children()
     running.kill()
     _, left = psutil.wait_procs(children, timeout=30)

@@ -22,7 +22,7 @@ from flows.runtime.workers import Workers
 from lake.locks import is_running
 from lake.queries import query
 from tests.prefect_api import ask, login_of
-from tests.processes import started, until
+from tests.processes import own_processes, started, until
 from tests.scripted_server import reply, scripted_server
 from tests.studies import GENLAKE, environment, genlake, numbered, write_study
 
@@ -208,7 +208,7 @@ def test_a_run_outlives_a_killed_schedule_which_then_catches_up_once(
         serve = ["serve", path, "--cron", "* * * * * */5", "--port", 0]
         with started(lake, *serve) as serving:
             until(asked.is_set, serving)
-            orphans = psutil.Process(serving.pid).children(recursive=True)
+            orphans = own_processes(serving.pid)
             serving.kill()
             down = datetime.now(UTC)
             killed.set()

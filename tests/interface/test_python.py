@@ -14,6 +14,7 @@ import genlake
 from lake.admin.backup import restore
 from lake.queries import query
 from tests.lakes import new_database
+from tests.processes import own_processes
 from tests.studies import genlake as command
 from tests.studies import numbered, write_study
 
@@ -138,7 +139,7 @@ def test_in_a_notebook_it_runs_and_an_interrupt_leaves_no_process(
         while len(query(engine, "select from core.judgments").rows) < 15:
             assert time.monotonic() < deadline
             time.sleep(0.1)
-        started = psutil.Process(manager.provisioner.pid).children(recursive=True)
+        started = own_processes(manager.provisioner.pid)
         assert any("python_call" in str(process.cmdline()) for process in started)
         manager.interrupt_kernel()
         while (reply := client.get_shell_msg(timeout=60))["parent_header"]["msg_id"] != asked:

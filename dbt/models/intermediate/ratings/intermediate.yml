@@ -31,17 +31,17 @@ models:
     description: The faults of each question's ratings, under every condition that has its levels.
   - name: int_group_arrays
     description: Each group's mean ratings of a question, as arrays for the analyses in Python.
-    config: { materialized: view }
+    config: { materialized: new_view }
   - name: int_finding_ratings
     description: >
       One row per rating that a classic finding may use: people's means, and models' answers in the
       main wording.
-    config: { materialized: view }
+    config: { materialized: new_view }
   - name: int_finding_faults
     description: >
       The faults of each question that its ratings alone do not show. A finding checks the rest on
       the ratings that it uses.
-    config: { materialized: view }
+    config: { materialized: new_view }
   - name: int_wave_pairs
     description: >-
       One row per answer of the wave that another is compared with, beside that one's answer and its
