@@ -5,6 +5,7 @@ python -m benchmarks.edits [ITEMS.csv] [--rounds N]
 A new study has 24 prompts for a hosted model that answers at once. As a lake's first run, it also
 installs Postgres from the download cache. A regression is added to the published `quick` study,
 which has a local model. With ITEMS.csv, another new study has those items' human ratings alone.
+Last, `lake.rate` is set against the inference that it does.
 """
 
 import argparse
@@ -14,14 +15,28 @@ import shutil
 import sys
 import tempfile
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
+import numpy as np
+
+import genlake
 from benchmarks.commands import IMPORT
+from benchmarks.models import USUAL, open_model
 from benchmarks.processes import GENLAKE, measure
 from benchmarks.scratch import scratch_lake
 from benchmarks.stand_in_server import stand_in_server
+from benchmarks.workload import (
+    STARTER,
+    batches,
+    expected_ratings,
+    rate,
+    read_items,
+    rendered,
+    timed,
+)
 from lake import settings
 from lake.server import embedded
 
@@ -73,6 +88,22 @@ def time_runs(folder: Path, items: Path | None, rounds: int) -> Timings:
     return found
 
 
+def time_ratings(rounds: int) -> Timings:
+    """Time `lake.rate` on new sentences beside their inference here, each with the model loaded."""
+    local, lake, pairs = open_model(USUAL, "cpu"), genlake.open(), []
+    items = read_items(STARTER, 38 + 10 * rounds)[28:]  # `quick` has rated the first 28
+    for start in range(0, len(items), 10):
+        some = items[start : start + 10]
+        sentences = [item["sentence"] for item in some]
+        prompts = {"acceptability": rendered(local, some)["acceptability"]}
+        alone, judged = timed(partial(rate, local, list(batches(local, prompts))))
+        seconds, rated = timed(partial(lake.rate, {"id": USUAL, "device": "cpu"}, sentences))
+        ours, theirs = sorted(rated["expected_rating"]), sorted(expected_ratings(judged.values()))
+        np.testing.assert_allclose(ours, theirs, atol=0.02)
+        pairs.append((seconds, alone))
+    return {"a later `lake.rate` of ten sentences": pairs[1:]}
+
+
 def show(timings: Timings, yardstick: str) -> None:
     """Print the median time of each kind of work, and its ratios to the yardstick."""
     for name, pairs in timings.items():
@@ -94,6 +125,7 @@ def main() -> None:
         shutil.copytree(settings.bundled("studies"), folder, dirs_exist_ok=True)
         Path(folder).chmod(0o755)  # under root, a lake's server runs as another user
         show(time_runs(Path(folder), arguments.items, arguments.rounds), "the import")
+        show(time_ratings(arguments.rounds), "their inference")
 
 
 if __name__ == "__main__":

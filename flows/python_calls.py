@@ -1,7 +1,8 @@
-"""What the methods of `import genlake` do, in the child process that each call starts.
+"""What the methods of `import genlake` do, in a child process.
 
-The child is interrupted when its standard input closes. Its results are plain values, because the
-parent cannot import genlake's internal packages.
+The child makes a call for each line on its standard input, and is interrupted when that closes.
+Only after `rate` does it wait for another. Its results are plain values, because the parent cannot
+import genlake's internal packages.
 """
 
 import csv
@@ -11,10 +12,14 @@ import pickle
 import secrets
 import signal
 import tempfile
-from contextlib import suppress
+import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from queue import Empty, Queue
 from threading import Thread, main_thread
 from typing import Any
+
+from sqlalchemy.exc import OperationalError
 
 from engine import registry
 from engine.study.design import Study
@@ -24,20 +29,20 @@ from flows.cli import prepare_process
 from flows.cli.options import name_of, the_lake
 from flows.runner.options import RunOptions
 from flows.runtime.messages import plain_message
+from flows.runtime.orchestrator import prefect_server, set_defaults
 from flows.runtime.workers import Workers
+from lake import settings
 from lake.admin.reader import NoReaderError, open_reader
 from lake.database import Lake, libpq_url
-from lake.errors import UnfinishedError, UserError, keeping_interrupts
-from lake.queries import query
-from lake.server import batch_jobs
+from lake.errors import UserError, keeping_interrupts
+from lake.server import batch_jobs, kept
+from lake.server.kept_side import is_gone
 
 Given = str | dict[str, Any]
 """A study or model as the caller gave it: a name or path, or its keys."""
 
-_RATED = """
-    select judgments.* from marts.judgments join marts.items using (study, dataset, sentence)
-    where study = %s order by item_number, array_position(%s, question)
-"""
+IDLE_SECONDS = 10 * 60
+"""The time for which the child of `rate` waits for another call."""
 
 
 def opened(lake: Lake) -> tuple[dict[str, str], Path | None]:
@@ -114,10 +119,10 @@ def rate(
 ) -> tuple[Any, ...]:
     """Have a model rate sentences, and return the columns and rows of `marts.judgments`.
 
-    It runs a temporary study, so that the rows are the very ones that any study would get.
+    It measures a temporary study, so that the rows are the very ones that any study would get.
     """
     from flows.admin.studies import delete
-    from flows.runner.run import run_study
+    from flows.runner.rate import rate_items
 
     if not sentences:
         raise UserError("there are no sentences to rate")
@@ -133,10 +138,7 @@ def rate(
         dataset = {"name": "sentences", "path": str(items), "language": language}
         study = check_study(given | {"datasets": [dataset]}, path)
         try:
-            run_study(lake, path, study=study)
-            found = query(lake.engine, _RATED, [name, questions])
-        except UnfinishedError as error:
-            raise UserError(error.args[1]) from None
+            found = rate_items(lake, path, study)
         finally:
             with suppress(UserError):  # it may have failed before it had a name
                 delete(lake, name)
@@ -159,23 +161,71 @@ def figures(lake: Lake, study: str) -> dict[str, Any]:
     return draw_figures(lake.engine, name_of(study), registry.report_sections())
 
 
-def _stop_with_the_parent() -> None:
-    while os.read(0, 1):
-        pass
+def _listen(calls: Queue[bytes]) -> None:
+    while line := os.read(0, 1):
+        calls.put(line)
     signal.pthread_kill(main_thread().ident or 0, signal.SIGINT)
 
 
-def main(letter: Path, reply: Path) -> None:
-    """Make the call that is pickled in `letter`, and pickle its message or result to `reply`."""
-    prepare_process()
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # the parent may have ignored it
-    Thread(target=_stop_with_the_parent, daemon=True).start()
+def _answer(lake: Lake, letter: Path, reply: Path) -> bool:
+    """Make the call in `letter`, pickle its outcome to `reply`, and say if it succeeded."""
     function, arguments = pickle.loads(letter.read_bytes())
     try:
         with keeping_interrupts():
-            outcome: tuple[str | None, Any] = (None, globals()[function](the_lake(), *arguments))
+            outcome: tuple[str | None, Any] = (None, globals()[function](lake, *arguments))
     except Exception as error:
         if (message := plain_message(error)) is None:
             raise
         outcome = (message, None)
     reply.write_bytes(pickle.dumps(outcome))
+    return outcome[0] is None
+
+
+def _installed() -> object:
+    """Return a value that changes with genlake's code, its dbt project and its libraries."""
+    from flows.runner.freshness import code_folders
+
+    return settings.code_hash(code_folders()), kept.libraries()
+
+
+def _answer_while_wanted(calls: Queue[bytes], letter: Path, reply: Path) -> None:
+    """Answer calls of `rate` until one fails, or this process is idle, stopped or out of date."""
+    installed, lake = _installed(), the_lake()
+    with ExitStack() as stack:
+        if batch_jobs.in_batch_job():  # the lake keeps no Prefect server there
+            set_defaults(lake)
+            stack.enter_context(prefect_server(lake))()
+        mark = stack.enter_context(kept.marked(lake.folder, "rate"))
+        while _answer(lake, letter, reply):
+            print("\0stays", flush=True)
+            idle_since = time.time()
+            while not _takes(calls):
+                if time.time() - idle_since > IDLE_SECONDS or is_gone(mark):
+                    return
+            if is_gone(mark) or _installed() != installed or not _is_reached(lake):
+                return
+
+
+def _is_reached(lake: Lake) -> bool:
+    """Say whether the database still answers. If not, a new process starts it again."""
+    with suppress(OperationalError), lake.engine.connect():
+        return True
+    return False
+
+
+def _takes(calls: Queue[bytes]) -> bool:
+    with suppress(Empty):
+        return bool(calls.get(timeout=1))
+    return False
+
+
+def main(letter: Path, reply: Path) -> None:
+    """Make each call that is pickled in `letter`, and pickle its message or result to `reply`."""
+    prepare_process()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # the parent may have ignored it
+    Thread(target=_listen, args=[calls := Queue[bytes]()], daemon=True).start()
+    calls.get()
+    if pickle.loads(letter.read_bytes())[0] == "rate":
+        _answer_while_wanted(calls, letter, reply)
+    else:
+        _answer(the_lake(), letter, reply)

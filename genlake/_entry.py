@@ -16,7 +16,7 @@ def command_line() -> None:
 
 
 def python_call() -> None:
-    """Carry out one call of the Python interface, as the child process of `_process.call`."""
+    """Carry out calls of the Python interface, as the child process of `_process.call`."""
     put_on_path()
     from flows.python_calls import main
 

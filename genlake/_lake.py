@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
-from genlake._process import UserError, call
+from genlake._process import UserError, call, end_waiting_children
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,6 +90,7 @@ class Lake:
         `study` is a file, the name of a shipped study, or a dict with a file's keys, whose paths
         start from the working directory. The rest are as the options of `genlake run`.
         """
+        self.unload()  # the study's models may need the memory
         count = None if workers is None else str(workers)
         allowed = {"replace": replace, "delete_missing_answers": delete_missing_answers}
         chosen = _sent(study), _listed(models), limit
@@ -106,7 +107,8 @@ class Lake:
         """Return a model's judgments of sentences, as rows of `marts.judgments`, in their order.
 
         `model` is a name on the Hub, a folder, or a dict with the keys of a study's model. The
-        judgments are stored and reused like any others, and no study is left behind.
+        judgments are stored and reused like any others, and no study is left behind. The model
+        stays loaded for the next call, until `unload` or ten idle minutes.
         """
         columns, rows = call(
             self._environment,
@@ -117,6 +119,10 @@ class Lake:
             language,
         )
         return _frame(columns, rows)
+
+    def unload(self) -> None:
+        """Free the memory, on the GPU too, of the model that `rate` has left loaded."""
+        end_waiting_children()
 
     def sql(self, query: str, parameters: Sequence[object] | None = None) -> pd.DataFrame:
         """Return the rows of one statement, run as the read-only role. %s marks a parameter."""

@@ -20,16 +20,19 @@ from lake.records.runs import failures_of, record_pace
 log = logging.getLogger("genlake")
 
 
-def measure_in_rounds(plan: RunPlan, run_id: int, pool: WorkerPool | None) -> tuple[RunPlan, str]:
+def measure_in_rounds(
+    plan: RunPlan, run_id: int, pool: WorkerPool | None, *, keep_model: bool = False
+) -> tuple[RunPlan, str]:
     """Measure and plan again, until nothing is pending or a round brings nothing new.
 
-    Returns the last plan, and a line for each model that failed.
+    Returns the last plan, and a line for each model that failed. With `keep_model`, the last
+    local model stays loaded.
     """
     going_on: set[str] = set()
     while True:
         for compute in filter(None, (each.compute for each in plan.follow_ups)):
             compute(run_id)
-        failures = measure(plan, run_id, pool, going_on)
+        failures = measure(plan, run_id, pool, going_on, keep_model=keep_model)
         if not plan.pending or fingerprint(again := plan_again(plan), {}) == fingerprint(plan, {}):
             if pool:
                 pool.release()
@@ -39,7 +42,12 @@ def measure_in_rounds(plan: RunPlan, run_id: int, pool: WorkerPool | None) -> tu
 
 
 def measure(
-    plan: RunPlan, run_id: int, pool: WorkerPool | None = None, going_on: set[str] | None = None
+    plan: RunPlan,
+    run_id: int,
+    pool: WorkerPool | None = None,
+    going_on: set[str] | None = None,
+    *,
+    keep_model: bool = False,
 ) -> str:
     """Take each model through its stages once, and return a line for each model that failed.
 
@@ -63,7 +71,7 @@ def measure(
             effort = sum(work.effort for work in planned.work)
             record_pace(connection, run_id, job.rater, effort=effort)
 
-    return _for_each_model(plan, run_id, pool, compute_stages, set(going_on))
+    return _for_each_model(plan, run_id, pool, compute_stages, set(going_on), keep_model=keep_model)
 
 
 def measure_checks(plan: RunPlan, run_id: int) -> str:
@@ -77,6 +85,8 @@ def _for_each_model(
     pool: WorkerPool | None,
     work: Callable[[Job, ModelPlan], None],
     going_on: Collection[str] = (),
+    *,
+    keep_model: bool = False,
 ) -> str:
     """Do each model's work. If a model fails the others go on, but the lake's failure ends all."""
     with plan.engine.connect() as connection:
@@ -95,7 +105,8 @@ def _for_each_model(
             log.warning("%s did not finish: %s", job.rater, reason, exc_info=not foreseen)
             register_failures(plan, run_id, {job.rater: reason})
         finally:
-            unload_model()
+            if not keep_model:
+                unload_model()
     with plan.engine.connect() as connection:
         failures = failures_of(connection, run_id)
     return "\n".join(f"model {rater}: {reason}" for rater, reason in failures.items())

@@ -1,6 +1,6 @@
 """Build and test one study's marts with dbt, in a process of its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -37,9 +37,9 @@ class DbtSession(ExitStack):
             "options": ["-q", "--no-use-colors", *(f"--{k}={v}" for k, v in options.items())],
             "environment": dbt_project.environment(lake.engine, study, _SCHEMA),
         }
-        self.connect()
+        self._connect()
 
-    def connect(self) -> None:
+    def _connect(self) -> None:
         """Connect to dbt's process, starting it if need be, and have it parse the project."""
         program = kept.Program("dbt", "flows.runtime.dbt_process", {}, [settings.bundled("dbt")])
         self.link = self.enter_context(kept.connect(self._home, program, keep=self._is_kept))
@@ -47,11 +47,21 @@ class DbtSession(ExitStack):
 
     def begin(self, *command: str) -> None:
         """Have dbt begin on a command."""
+        self._command = command
         self.link.send(self._message | {"command": command})
 
-    def answer(self) -> dict[str, Any] | None:
-        """Wait for the command to end, and return its outcome, or None if dbt has died."""
-        return self.link.receive()
+    def answer(self, clean_up: Callable[[], object] = lambda: None) -> dict[str, Any]:
+        """Wait for the command to end. Return its `success`, what dbt `said`, and its `nodes`.
+
+        If dbt has died, as it does with another run's build, `clean_up` and try once more.
+        """
+        if answer := self.link.receive():
+            return answer
+        clean_up()
+        self._connect()
+        self.begin(*self._command)
+        said = f"Its process has died. See {self._home / 'dbt.log'}"
+        return self.link.receive() or {"success": False, "said": said, "nodes": []}
 
 
 @contextmanager
@@ -75,22 +85,15 @@ def building(
     ):
         # A lake's first build makes every mart, so that any query works, and so does any `ref`.
         skipped = unused if has_every_mart(driver(lock)) and not custom else ()
-
-        def begin() -> None:
-            lock.execute(text(f"drop schema if exists {_SCHEMA}, {build_schema(study)} cascade"))
-            dbt.begin("build", *(f"--exclude=genlake.*.{name}.*" for name in skipped))
-
-        begin()
+        drop = text(f"drop schema if exists {_SCHEMA}, {build_schema(study)} cascade")
+        lock.execute(drop)
+        dbt.begin("build", *(f"--exclude=genlake.*.{name}.*" for name in skipped))
         yield
-        if not (answer := dbt.answer()):  # it has died, perhaps with another run's build
-            dbt.connect()
-            begin()
-            answer = dbt.answer() or {"said": f"It has died. See also {lake.home / 'dbt.log'}"}
-        if not answer.get("success"):
+        if not (answer := dbt.answer(lambda: lock.execute(drop)))["success"]:
             said = dbt_project.with_original_paths(answer["said"].strip(), custom)
-            rows = _failed_rows(engine, answer.get("failed", []))
+            rows = _failed_rows(engine, answer["nodes"])
             details = f"{said}\n{rows}".strip() if custom else rows or said
-            lock.execute(text(f"drop schema if exists {_SCHEMA} cascade"))
+            lock.execute(drop)
             raise UserError(
                 f"dbt failed, so the earlier results of {study} stand. Its log is "
                 f"{_folder(lake, study, custom) / 'dbt.log'}\n{details}"
@@ -106,11 +109,11 @@ def _folder(lake: Lake, study: str, custom: CustomDbtModels | None) -> Path:
     return lake.folder / "dbt" / content_id(str(lake.engine.url), *[study] * bool(custom)).hex[:16]
 
 
-def _failed_rows(engine: Engine, tests: Sequence[tuple[str, int, str]]) -> str:
-    """Show some rows of each failed test, given its name, its count of rows and its query."""
+def _failed_rows(engine: Engine, nodes: Sequence[dict[str, Any]]) -> str:
+    """Show some rows of each test that has failed."""
     lines = []
-    for name, count, select in tests:
-        lines.append(f"{name} fails on {count} row(s), such as:")
-        rows = query(engine, f"select * from ({select}) as failed limit 3")
+    for test in (node for node in nodes if node["failures"]):
+        lines.append(f"{test['id']} fails on {test['failures']} row(s), such as:")
+        rows = query(engine, f"select * from ({test['sql']}) as failed limit 3")
         lines += [f"  {row}" for row in rows.records()]
     return "\n".join(lines)

@@ -11,6 +11,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
+from multiprocessing import resource_tracker
 from queue import Queue
 from threading import Lock, Thread
 from typing import Any
@@ -22,7 +23,7 @@ _parses: dict[str, bytes] = {}
 
 
 def _answer(message: Mapping[str, Any]) -> dict[str, object]:
-    """Do what a message asks. Return if it succeeded, what dbt said, and the tests that failed."""
+    """Do what a message asks. Return if it succeeded, what dbt said, and its models and tests."""
     from dbt.cli.main import dbtRunner
     from dbt.contracts.graph.manifest import Manifest
     from dbt.parser.manifest import extended_mashumaro_encoder, extended_mashumuro_decoder
@@ -46,12 +47,17 @@ def _answer(message: Mapping[str, Any]) -> dict[str, object]:
             outcome = dbtRunner(project).invoke([*message["command"], *options])
         if outcome and outcome.exception and not isinstance(outcome.exception, DbtBaseException):
             print(outcome.exception)  # dbt prints its own errors
-    failed = [
-        (each.node.unique_id, each.failures, getattr(each.node, "compiled_code", None))
+    nodes = [
+        {
+            "id": each.node.unique_id,
+            "name": each.node.name,
+            "relation": getattr(each.node, "relation_name", None),
+            "sql": getattr(each.node, "compiled_code", None),
+            "failures": each.failures if each.status == "fail" else 0,
+        }
         for each in getattr(outcome and outcome.result, "results", [])
-        if each.status == "fail"
     ]
-    return {"success": bool(outcome and outcome.success), "said": said.getvalue(), "failed": failed}
+    return {"success": bool(outcome and outcome.success), "said": said.getvalue(), "nodes": nodes}
 
 
 @contextmanager
@@ -86,6 +92,7 @@ def serve() -> None:
         os._exit(0)
 
     Thread(target=end_when_unwanted, daemon=True).start()
+    resource_tracker.ensure_running()  # dbt would start it with a run's variables, keys and all
     gc.disable()  # it would take a tenth of a build's time, so it works between builds
     while True:
         run, message = messages.get()

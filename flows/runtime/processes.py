@@ -42,14 +42,17 @@ class RunProcesses(ExitStack):
             )
         return self._build
 
-    def run_flow(self, name: str, run_id: int, missing: int, flow: Callable[[], T]) -> T:
+    def run_flow(self, name: str, run_id: int, missing: int | None, flow: Callable[[], T]) -> T:
         """Run `flow` as a Prefect flow, once the server answers, and return its result.
 
-        Under a schedule it is part of that one's flow. `missing` counts what it is to compute.
+        Under a schedule it is part of that one's flow. `missing` counts what it is to compute. With
+        None, its page in Prefect's UI gets no log, progress or closing note.
         """
         from flows.runtime.flow_page import is_in_flow, sending_logs, showing_run
 
         def shown() -> T:
+            if missing is None:
+                return flow()
             with sending_logs(), showing_run(self._lake.engine, self._study, run_id, missing):
                 return flow()
 

@@ -14,8 +14,8 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
@@ -134,6 +134,26 @@ def stop(home: Path) -> None:
                 time.sleep(0.02)
 
 
+@contextmanager
+def marked(home: Path, name: str) -> Iterator[Path]:
+    """Yield a file that `stop` removes, for a process of another kind to end when it is gone."""
+    file = home / "kept" / f"{name}-{secrets.token_hex(8)}"
+    with suppress(OSError):
+        file.parent.mkdir(mode=0o700, exist_ok=True)
+        file.touch()
+    try:
+        yield file
+    finally:
+        with suppress(OSError):
+            file.unlink()
+
+
+def libraries() -> list[str]:
+    """List the installed libraries, each with its place and version."""
+    places = (Path(place) for place in sys.path if place.endswith("-packages"))
+    return sorted({str(found) for place in places for found in place.glob("*.dist-info")})
+
+
 def _connect_to_kept(home: Path, program: Program) -> ProcessLink | None:
     (folder := home / "kept").mkdir(mode=0o700, exist_ok=True)
     if (found := folder.stat()).st_uid != os.geteuid() or found.st_mode & 0o077:
@@ -177,11 +197,9 @@ def _identity(program: Program) -> str:
     """Hash all that a process must share with this one: code, libraries, settings and network."""
     code = settings.bundled(program.module.replace(".", "/")).parent
     folders = [code, Path(__file__).parent, *program.reads]
-    places = (Path(place) for place in sys.path if place.endswith("-packages"))
-    libraries = sorted({str(found) for place in places for found in place.glob("*.dist-info")})
     network = Path("/proc/self/ns/net")  # containers may share a folder, but not their loopback
     machine = socket.gethostname(), str(network.readlink()) if network.is_symlink() else ""
-    parts = settings.code_hash(folders), sys.version, libraries, machine, _environment(program)
+    parts = settings.code_hash(folders), sys.version, libraries(), machine, _environment(program)
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
 
 

@@ -55,13 +55,13 @@ def attend(serve: Callable[[Visitor], None]) -> None:
                 threads[-1].start()
             if threads:
                 threads, last_use = [each for each in threads if each.is_alive()], time.time()
-            if not threads and (time.time() - last_use > float(idle_seconds) or _is_gone(file)):
+            if not threads and (time.time() - last_use > float(idle_seconds) or is_gone(file)):
                 break
         with suppress(OSError):
             file.unlink()
 
 
-def _is_gone(file: Path) -> bool:
+def is_gone(file: Path) -> bool:
     """Look for a file by listing its folder, which makes a network disk ask afresh."""
     try:
         return file not in file.parent.iterdir()

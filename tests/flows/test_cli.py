@@ -42,7 +42,7 @@ def test_two_runs_at_once_on_a_cold_lake_succeed_and_call_no_one(
     new_lake, tiny_folder, tmp_path, monkeypatch
 ):
     (tmp_path / "sitecustomize.py").write_text(LOOPBACK_ONLY)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     for name in list(os.environ):
         if name.startswith(("PREFECT_", "DBT_")) or name == "DO_NOT_TRACK":
             monkeypatch.delenv(name)
