@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from os.path import commonprefix
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,7 @@ class PinnedLocalModel(PinnedModel):
             log.warning("%s runs on the CPU, because %s", section.name, problem)
         self._lake = lake
         self._checkpoint = checkpoints.find(section.id, section.revision, folder, lake.hash_cache)
-        self._text = text = self._checkpoint.text_format(section.start_token or None)
+        self._text = text = _text_format(self._checkpoint, section.start_token or None)
         check_quantize(text, section.quantize)
         self.lacks = _lacks(text, section.template)
         self.inference_version = section.inference_version or INFERENCE_VERSION
@@ -207,6 +208,12 @@ class PinnedLocalModel(PinnedModel):
     def pack_files(self) -> Mapping[str, Path | str]:
         """Return its tokenizer, its configuration and the hash of its weights."""
         return self._checkpoint.stand_in()
+
+
+@lru_cache(maxsize=1)
+def _text_format(checkpoint: checkpoints.Checkpoint, start_token: str | None) -> TextFormat:
+    """Load a tokenizer, or reuse the last one: `lake.rate` pins a model anew for each call."""
+    return checkpoint.text_format(start_token)
 
 
 def _lacks(text: TextFormat, template: str | None) -> dict[Ability, str]:
