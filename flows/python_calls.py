@@ -79,18 +79,19 @@ def run(
     given: Given,
     models: list[str],
     limit: int | None,
-    workers: str | None,
+    workers: tuple[str | None, ...],
     allowed: dict[str, bool],
 ) -> tuple[str, Path, str]:
     """Run a study, and return its name, its report's path and the terminal's summary.
 
-    `allowed` holds the `RunOptions` that let a run replace results or delete answers.
+    `workers` has the fields of `Workers`. `allowed` holds the `RunOptions` that let a run replace
+    results or delete answers.
     """
     from flows.runner.failed_starts import recording_failure
     from flows.runner.run import run_study
 
     with recording_failure(lake, _path(given), isinstance(given, dict) and given.get("name")):
-        path, study, options = _study(given, models, limit, workers=Workers(workers), **allowed)
+        path, study, options = _study(given, models, limit, workers=Workers(*workers), **allowed)
     run_study(lake, path, study=study, options=options)
     from reporting.terminal.summary import write_summary
 

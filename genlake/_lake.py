@@ -82,6 +82,7 @@ class Lake:
         models: Sequence[str] = (),
         limit: int | None = None,
         workers: int | str | None = None,
+        slurm: str | None = None,
         replace: bool = False,
         delete_missing_answers: bool = False,
     ) -> Run:
@@ -94,7 +95,7 @@ class Lake:
         count = None if workers is None else str(workers)
         allowed = {"replace": replace, "delete_missing_answers": delete_missing_answers}
         chosen = _sent(study), _listed(models), limit
-        return Run(*call(self._environment, "run", *chosen, count, allowed))
+        return Run(*call(self._environment, "run", *chosen, (count, None, slurm), allowed))
 
     def rate(
         self,

@@ -25,6 +25,7 @@ from inference.local.text.spans import (
     word_edges,
     word_starts,
 )
+from inference.versions import READING_VERSION
 from ingest.files.attributes import texts_of
 from ingest.items.frames import Parts
 from ingest.languages.language import Language
@@ -57,8 +58,6 @@ class MadeText(NamedTuple):
 
     def request(self, rater_id: UUID) -> TextRequest:
         """Return the request that measures it in this rater."""
-        from inference.local.readings import READING_VERSION
-
         reference = self.reference or (None, None, None)
         rest = (self.target_id, *reference, self.word_starts, self.word_edges)
         return TextRequest(rater_id, READING_VERSION, self.kind, *self.span, *rest)

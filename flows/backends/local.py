@@ -1,4 +1,7 @@
-"""A model that runs on this machine or on its workers."""
+"""A model that runs on this machine or on its workers.
+
+transformers' code for models takes a second to import, so it is imported only if there is work.
+"""
 
 import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -14,18 +17,16 @@ from engine.loaded_model import ONLY_STORED
 from engine.model import Ability, Messages, NextTurns, PinnedModel, Work
 from engine.stages.texts import measure_locally, scored_text
 from engine.study.models import ModelSection
-from flows.backends.local_batches import explaining_step, rating_step
 from flows.runtime.machine import processor
 from inference.answers.answer_sets import Words
 from inference.answers.replies import through_answer_line
 from inference.errors import ModelError
-from inference.local import checkpoints, costs, devices
+from inference.local import checkpoints, devices
 from inference.local.capacity import default_cpu_tokens
 from inference.local.downloads import download_weights
-from inference.local.loading import check_quantize
-from inference.local.ratings import MEASURE_VERSION
 from inference.local.text.templates import prompt_format
 from inference.local.text.text_format import TextFormat
+from inference.versions import MEASURE_VERSION
 from ingest.items.frames import Parts
 from lake.database import Lake
 from lake.records.materials import Question, Rater
@@ -51,7 +52,7 @@ class PinnedLocalModel(PinnedModel):
         self._lake = lake
         self._checkpoint = checkpoints.find(section.id, section.revision, folder, lake.hash_cache)
         self._text = text = _text_format(self._checkpoint, section.start_token or None)
-        check_quantize(text, section.quantize)
+        text.check_quantize(section.quantize)
         self.lacks = _lacks(text, section.template)
         self.inference_version = section.inference_version or INFERENCE_VERSION
         self.rater = self._identity()
@@ -148,6 +149,8 @@ class PinnedLocalModel(PinnedModel):
 
     def describe_cost(self, work: Sequence[Work]) -> str:
         """Name the device, the time that the work should take, and any download."""
+        from inference.local import costs
+
         said, effort = f"to compute on {self.device}", sum(each.effort for each in work)
         with self._lake.engine.connect() as connection:
             pace = seconds_per_token(connection, self.rater.id, self.device, processor())
@@ -165,6 +168,8 @@ class PinnedLocalModel(PinnedModel):
         self, job: Job, purposes: Sequence[str], next_turns: NextTurns | None = None
     ) -> None:
         """Compute the missing prompts. A batch holds one purpose, and so one way of decoding."""
+        from flows.backends.local_batches import explaining_step, rating_step
+
         for purpose in purposes:
             missing = job.read(missing_sizes, job.study.name, job.rater, purpose)
             first = job.read(read_missing, list(missing)[:1])

@@ -63,10 +63,7 @@ def configure_libraries() -> None:
 
 @dataclass
 class _LocalCall(Generic[T]):
-    """A call and its outcome, which is pickled as an empty object.
-
-    Dask's workers are sent a copy of the flow, which must hold neither its plan nor its lake.
-    """
+    """A call that keeps its own outcome, since Prefect may fail after the work has ended."""
 
     work: Callable[[], T]
     result: T | None = None
@@ -84,9 +81,6 @@ class _LocalCall(Generic[T]):
             raise
         self.is_done = True
         return None
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return object, ()
 
 
 def as_flow(name: str, study: str, run_id: int, work: Callable[[], T]) -> T:

@@ -18,9 +18,6 @@ from inference.local.scorers import Scorer
 
 log = logging.getLogger("genlake")
 
-STEERING_VERSION = 1
-"""Part of the identity of states, directions and pushes. Raise it if a change alters them."""
-
 
 class Steerer:
     """A rater of pushed prompts, which resumes from the pushed layer if a self-check allows it."""

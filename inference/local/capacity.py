@@ -1,18 +1,23 @@
 """How many tokens a batch may hold in the memory that a model leaves free on its GPUs."""
 
 import os
+from typing import TYPE_CHECKING
 
 import torch
-from transformers import PreTrainedConfig, PreTrainedModel
+from transformers import PreTrainedConfig
 
 from inference.local.devices import free_memory
-from inference.local.scorers import LOGIT_ROWS
 
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
+
+LOGIT_ROWS = 1024
+"""Positions read in one forward pass, which bounds the memory that logits take."""
 _FEWEST_TOKENS = 512
 """The lowest estimate that is given, since one that proves too high only costs a retry."""
 
 
-def fitting_tokens(model: PreTrainedModel, wanted: int) -> int:
+def fitting_tokens(model: "PreTrainedModel", wanted: int) -> int:
     """Return `wanted` tokens a batch, or fewer if the model's fullest GPU lacks the memory."""
     if not (gpus := {weight.device for weight in model.parameters() if weight.is_cuda}):
         return wanted
@@ -28,7 +33,7 @@ def default_cpu_tokens(config: PreTrainedConfig, wanted: int) -> int:
     return max(min(wanted, 2**30 // each), wanted // 2)
 
 
-def tokens_in(model: PreTrainedModel, free_bytes: int, gpus: int = 1) -> int:
+def tokens_in(model: "PreTrainedModel", free_bytes: int, gpus: int = 1) -> int:
     """Estimate the tokens of a batch that fits, with `free_bytes` on each of the model's GPUs."""
     config, size = model.config.get_text_config(), torch.float32.itemsize  # in any precision
     width, keys = config.hidden_size, _key_width(config)
@@ -38,7 +43,7 @@ def tokens_in(model: PreTrainedModel, free_bytes: int, gpus: int = 1) -> int:
     return max(int((0.8 * free_bytes - logits) / (per_token * size)), _FEWEST_TOKENS)
 
 
-def reply_rows(model: PreTrainedModel, tokens_each: int) -> int:
+def reply_rows(model: "PreTrainedModel", tokens_each: int) -> int:
     """Return how many long replies to write at once: as many as gain speed, if their keys fit."""
     if model.device.type == "cuda":
         return max(fitting_tokens(model, 256 * tokens_each) // tokens_each, 1)

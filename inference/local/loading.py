@@ -39,7 +39,7 @@ def load_weights(
     checkpoint: Checkpoint, text: TextFormat, device: str, dtype: str, quantize: str | None
 ) -> PreTrainedModel:
     """Return a checkpoint's model on the device, with its own eager attention."""
-    check_quantize(text, quantize)
+    text.check_quantize(quantize)
     download_weights(checkpoint)
     load, saved = partial(_load, checkpoint, text, device, quantize), text.config.dtype
     is_plain = not (checkpoint.base or quantize or text.is_quantised)
@@ -62,12 +62,6 @@ def load_weights(
             100 * share,
         )
     return model
-
-
-def check_quantize(text: TextFormat, quantize: str | None) -> None:
-    """Refuse to quantise a checkpoint whose weights are quantised already."""
-    if quantize and text.is_quantised:
-        raise ModelError("its checkpoint is quantised already. Remove `quantize`")
 
 
 def _has_room(text: TextFormat, device: str) -> bool:

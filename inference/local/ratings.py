@@ -16,13 +16,11 @@ from inference.answers.thinking import opens_with_thinking
 from inference.answers.walk import Branch, Walk
 from inference.answers.word_spellings import WordTokens
 from inference.answers.written import with_opening_checked, with_written
+from inference.local.capacity import LOGIT_ROWS
 from inference.local.devices import minding_memory
 from inference.local.model import LocalModel
 from inference.local.sampling import Draw, Sampling, draw_tokens
-from inference.local.scorers import LOGIT_ROWS, Request, Scorer, TreeScorer
-
-MEASURE_VERSION = 1
-"""Part of every judgment's identity. Raise it when a change here would change a stored number."""
+from inference.local.scorers import Request, Scorer, TreeScorer
 
 Input = TypeVar("Input")
 

@@ -10,16 +10,14 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
+from inference.local.capacity import LOGIT_ROWS
 from inference.local.devices import minding_memory
 from inference.local.kernels.blocks import Recording
 from inference.local.model import LocalModel
 from inference.local.next_tokens import NextToken, by_word, next_tokens
-from inference.local.scorers import LOGIT_ROWS, TreeScorer
+from inference.local.scorers import TreeScorer
 from inference.local.text.spans import Span
 from inference.readings import Reading
-
-READING_VERSION = 1
-"""Part of every reading's identity. Raise it when a change here would change a stored number."""
 
 Edges = Sequence[int | None] | None
 """A span's `word_edges`, if it is read word by word."""

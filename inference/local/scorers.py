@@ -19,8 +19,6 @@ from inference.local.kernels.blocks import finishing_only
 from inference.local.kernels.cpu import in_place
 from inference.local.kernels.tree_attention import KeyValueStore, TreeStep, check_layers
 
-LOGIT_ROWS = 1024
-"""Positions read in one forward pass, which bounds the memory that logits take."""
 _PLAIN_BLOCKS = ("llama", "mistral", "qwen2", "qwen3", "smollm3")
 
 Request = tuple[int, Branch]

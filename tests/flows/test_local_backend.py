@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 from engine.study.models import ModelSection
@@ -27,3 +29,13 @@ def test_a_simulated_driver_that_does_not_fit_is_told_of(tmp_path, monkeypatch, 
     assert not caplog.text
     assert pin(tmp_path).device == "cpu"
     assert "m runs on the CPU, because torch is built for CUDA 13.0" in caplog.text
+
+
+def test_pinning_a_model_imports_no_code_for_models(tmp_path):
+    script = f"""
+import pathlib, sys
+from tests.flows.test_local_backend import pin
+pin(pathlib.Path({str(tmp_path)!r}))
+print("transformers.modeling_utils" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

@@ -22,7 +22,7 @@ from engine.study.design import Study
 from experiments.steering.settings import SteeringSection, steered_questions
 from experiments.steering.stage.stems import PromptStem, StemmedTrial, state_key
 from inference.errors import ModelError
-from inference.interventions.steering import STEERING_VERSION
+from inference.versions import STEERING_VERSION
 from ingest.conditions import conditions_of, spelled
 from lake.writes import content_id
 

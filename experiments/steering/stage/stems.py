@@ -11,8 +11,8 @@ from uuid import UUID
 from engine.study.design import Study
 from experiments.steering.settings import steered_questions
 from inference.errors import ModelError
-from inference.interventions.steering import STEERING_VERSION
 from inference.local.text.text_format import TextFormat
+from inference.versions import STEERING_VERSION
 from lake.writes import content_id
 
 

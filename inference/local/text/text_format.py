@@ -64,6 +64,11 @@ class TextFormat:
         """Whether its weights were quantised before they were saved, as with GPTQ or MXFP4."""
         return bool(getattr(self.config, "quantization_config", None))
 
+    def check_quantize(self, quantize: str | None) -> None:
+        """Refuse to quantise a model whose weights are quantised already."""
+        if quantize and self.is_quantised:
+            raise ModelError("its checkpoint is quantised already. Remove `quantize`")
+
     @property
     def model_class(self) -> Any:
         """The Auto class of transformers that loads the model."""
