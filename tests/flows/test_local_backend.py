@@ -32,10 +32,14 @@ def test_a_simulated_driver_that_does_not_fit_is_told_of(tmp_path, monkeypatch, 
 
 
 def test_pinning_a_model_imports_no_code_for_models(tmp_path):
-    script = f"""
-import pathlib, sys
-from tests.flows.test_local_backend import pin
-pin(pathlib.Path({str(tmp_path)!r}))
+    script = """
+import sys
+from pathlib import Path
+from engine.study.models import ModelSection
+from flows.backends.pinning import pin_model
+from lake.database import Lake
+pin_model(Lake(Path(sys.argv[1])), ModelSection(name="m", id="causal"), Path(sys.argv[2]), None)
 print("transformers.modeling_utils" in sys.modules)
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+    command = [sys.executable, "-c", script, tmp_path, RELEASED]
+    assert subprocess.check_output(command, text=True) == "False\n"
