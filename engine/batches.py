@@ -37,7 +37,7 @@ class BatchStep:
     store: Store
 
 
-def rows_of(table: Table) -> Store:
+def store_in(table: Table) -> Store:
     """Return the `store` of a step whose results are the columns of `table`, but for its key."""
     [key] = table.primary_key.columns.keys()
 

@@ -14,6 +14,7 @@ from transformers import (
 )
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
+from inference.local.checkpoints import from_folder
 from inference.local.model import prepare
 from inference.local.text.chat import ChatFormat
 
@@ -146,6 +147,12 @@ def tiny_local(architecture="llama", kind="single_digit", **overrides):
 def reference(architecture="llama", kind="single_digit"):
     """The same weights as `tiny_local`, untouched by genlake."""
     return tiny_model(architecture, kind)
+
+
+def checkpoint_of(model, tokenizer, folder):
+    model.save_pretrained(folder / "model")
+    tokenizer.save_pretrained(folder / "model")
+    return from_folder(folder / "model", folder)
 
 
 def save_tiny(folder, seed=0, template=TEMPLATE):

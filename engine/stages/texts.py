@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from uuid import UUID
 
-from engine.batches import BatchStep, rows_of, run_batches
+from engine.batches import BatchStep, run_batches, store_in
 from engine.computing import Computed
 from engine.job import Job
 from engine.loaded_model import LoadedModel
@@ -169,7 +169,7 @@ def measure_locally(job: Job, requests: Sequence[TextRequest]) -> None:
     """Measure these texts with the job's local model, in batches that each hold one kind."""
     kinds = ("text", "mask", "pseudo", "similarity")
     groups = [sizes(each for each in requests if each.kind == kind) for kind in kinds]
-    step = BatchStep("measure", read_unmeasured, measure_batch, rows_of(readings))
+    step = BatchStep("measure", read_unmeasured, measure_batch, store_in(readings))
     run_batches(job, step, groups, "texts")
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 from uuid import UUID
 
-from engine.batches import BatchStep, rows_of, split_into_batches
+from engine.batches import BatchStep, split_into_batches, store_in
 from engine.computing import Computed
 from engine.job import Job
 from engine.loaded_model import LoadedModel
@@ -33,13 +33,13 @@ def rating_step(job: Job, next_turns: NextTurns | None) -> BatchStep:
     """
     following = partial(_next_batches, job, next_turns) if next_turns and not job.pool else None
     compute = partial(rate_batch, following=following)
-    return BatchStep("rate", read_missing, compute, rows_of(observations.judgments))
+    return BatchStep("rate", read_missing, compute, store_in(observations.judgments))
 
 
 def explaining_step(batch_tokens: int | None) -> BatchStep:
     """Return the step that writes long replies. `batch_tokens` is the study file's, if any."""
     compute = partial(explain_batch, batch_tokens=batch_tokens)
-    return BatchStep("explain", read_missing, compute, rows_of(observations.judgments))
+    return BatchStep("explain", read_missing, compute, store_in(observations.judgments))
 
 
 def rate_batch(

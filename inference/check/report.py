@@ -95,8 +95,9 @@ def _plainly(
     model = load_weights(checkpoint, text, device, dtype, quantize).eval()
     if model.dtype in STORED_AS and not text.is_masked:
         mix_precision(model)
-    found = [each.compute(LocalModel(model, text, "it is the reference")) for each in measures]
-    del model
+    reference = LocalModel(model, text, "it is the reference")
+    found = [each.compute(reference) for each in measures]
+    del model, reference
     devices.free_memory()
     return found
 

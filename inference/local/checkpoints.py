@@ -62,12 +62,17 @@ class Checkpoint:
         """Whether all of the weights' files are on this machine. For an adapter, its base's."""
         if self.base:
             return self.base.has_weights
-        for name in WEIGHT_FILES:
-            index = self.folder / f"{name}.index.json"
-            shards = json.loads(index.read_bytes())["weight_map"] if index.is_file() else {"": name}
-            if all((self.folder / shard).is_file() for shard in set(shards.values())):
-                return True
-        return False
+        return any(
+            all((self.folder / shard).is_file() for shard in self.shards(name))
+            for name in WEIGHT_FILES
+        )
+
+    def shards(self, name: str) -> list[str]:
+        """List the files that a file of weights is split into, or else its own name alone."""
+        index = self.folder / f"{name}.index.json"
+        if not index.is_file():
+            return [name]
+        return sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
 
     def text_format(self, start_token: str | None = None) -> TextFormat:
         """Load the tokenizer and the configuration."""

@@ -1,6 +1,5 @@
 """Download a pinned model's weights into the cache, where they are then loaded with no network."""
 
-import json
 import logging
 from collections.abc import Sequence
 
@@ -30,10 +29,9 @@ def _download_first(checkpoint: Checkpoint, names: Sequence[str]) -> None:
         raise ModelError(f"its weights are not in {checkpoint.folder}")
     log.info("Downloading the weights of %s", checkpoint.id)
     for name in names:
-        index = checkpoint.folder / f"{name}.index.json"
-        shards = json.loads(index.read_bytes())["weight_map"] if index.is_file() else {"": name}
+        shards = checkpoint.shards(name)
         try:
-            for shard in sorted(set(shards.values())):
+            for shard in shards:
                 hf_hub_download(checkpoint.id, shard, revision=checkpoint.commit)
         except RemoteEntryNotFoundError:
             continue

@@ -8,7 +8,10 @@ from inference.local.kernels.quantised import BYTES_PER_WEIGHT
 _MOST_FILLED = 0.85
 """The share of a GPU's free memory that weights may take. Batches need the rest."""
 _MOST_FILLED_ALONE = 0.95
-"""The same for the only GPU, where small batches are better than weights on the CPU."""
+"""The share of free memory that weights may take on a machine's only GPU.
+
+It leaves room for small batches alone, which are still faster than weights on the CPU.
+"""
 
 
 def choose_gpus(weightless: nn.Module | None, dtype: torch.dtype, quantize: str | None) -> str:

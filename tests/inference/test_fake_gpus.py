@@ -6,7 +6,6 @@ from safetensors.torch import load_file, save_file
 
 from inference.check.measures import measures_of
 from inference.errors import ModelError
-from inference.local.checkpoints import from_folder
 from inference.local.devices import choose_device, choose_dtype, free_memory
 from inference.local.kernels.quantised import import_bitsandbytes
 from inference.local.loading import load_model
@@ -15,6 +14,7 @@ from inference.local.placement import weight_bytes
 from tests.inference.fake_cuda import fake_gpus
 from tests.inference.families import FAMILIES
 from tests.tiny_models import (
+    checkpoint_of,
     give_large_keys,
     tiny_masked,
     tiny_masked_tokenizer,
@@ -26,12 +26,6 @@ OF_THE_PAPER = ["qwen2", "llama", "mistral", "olmo3", "gemma2", "qwen3"]
 ROOMY = 80e9
 
 
-def save(model, tokenizer, folder):
-    model.save_pretrained(folder / "model")
-    tokenizer.save_pretrained(folder / "model")
-    return from_folder(folder / "model", folder)
-
-
 def causal(family, folder):
     layers = {"num_hidden_layers": 4, "initializer_range": 0.1}
     if family in ("qwen2", "gemma2", "olmo3"):
@@ -41,7 +35,7 @@ def causal(family, folder):
     model = tiny_model(family, **settings)
     if family == "qwen2":
         give_large_keys(model)
-    return model.bfloat16().float(), save(model.bfloat16(), tiny_tokenizer(), folder)
+    return model.bfloat16().float(), checkpoint_of(model.bfloat16(), tiny_tokenizer(), folder)
 
 
 def gpus_of(local):
@@ -96,7 +90,7 @@ def test_a_t4_takes_every_dtype(tmp_path, monkeypatch, dtype, capability, produc
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "albert", "distilbert"])
 def test_a_model_that_fits_takes_the_emptier_of_two_gpus(tmp_path, monkeypatch, family):
-    checkpoint = save(model := tiny_masked(family), tiny_masked_tokenizer(), tmp_path)
+    checkpoint = checkpoint_of(model := tiny_masked(family), tiny_masked_tokenizer(), tmp_path)
     with fake_gpus(monkeypatch, [ROOMY / 2, ROOMY]):
         local = load_model(checkpoint, "cuda", "float32")
         assert gpus_of(local) == {torch.device("cuda:1")}
@@ -149,7 +143,7 @@ def test_a_quantised_model_fills_the_only_gpu_or_says_that_it_does_not_fit(tmp_p
 def test_an_mxfp4_checkpoint_loads_with_no_network(tmp_path, monkeypatch, caplog):
     model = tiny_model("gpt_oss", **FAMILIES["gpt_oss"], intermediate_size=32).bfloat16()
     model.config.quantization_config = {"quant_method": "mxfp4"}
-    checkpoint = save(model, tiny_tokenizer(), tmp_path)
+    checkpoint = checkpoint_of(model, tiny_tokenizer(), tmp_path)
     weights = load_file(file := checkpoint.folder / "model.safetensors")
     for name in [name for name in weights if name.endswith(("gate_up_proj", "down_proj"))]:
         experts, _, outputs = weights.pop(name).shape

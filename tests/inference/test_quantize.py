@@ -15,7 +15,13 @@ from inference.local.kernels.quantised import import_bitsandbytes, quantization_
 from inference.local.loading import load_model
 from inference.local.model import LocalModel
 from inference.local.placement import weight_bytes
-from tests.tiny_models import tiny_masked, tiny_masked_tokenizer, tiny_model, tiny_tokenizer
+from tests.tiny_models import (
+    checkpoint_of,
+    tiny_masked,
+    tiny_masked_tokenizer,
+    tiny_model,
+    tiny_tokenizer,
+)
 
 SIZES = {"hidden_size": 64, "intermediate_size": 128, "head_dim": 16, "initializer_range": 0.1}
 # The levels of NF4, from appendix E of Dettmers et al. (2023).
@@ -32,19 +38,13 @@ def rounded(weight, quantize):
     return (levels[((blocks / top)[..., None] - levels).abs().argmin(-1)] * top).view_as(weight)
 
 
-def saved(model, tokenizer, folder):
-    model.save_pretrained(folder / "model")
-    tokenizer.save_pretrained(folder / "model")
-    return from_folder(folder / "model", folder)
-
-
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 @pytest.mark.parametrize("quantize", ["int8", "int4"])
 def test_ratings_scores_and_steering_are_those_of_the_rounded_weights(tmp_path, quantize, dtype):
     model = tiny_model("qwen2", **SIZES)
     for weight in model.parameters():
         weight.data = weight.data.half().float()
-    local = load_model(saved(model, tiny_tokenizer(), tmp_path), "cpu", dtype, quantize)
+    local = load_model(checkpoint_of(model, tiny_tokenizer(), tmp_path), "cpu", dtype, quantize)
     assert local.path[0] == "tree"
     stored = sum(weight.nbytes for weight in local.model.parameters())
     assert stored == pytest.approx(weight_bytes(model, getattr(torch, dtype), quantize), rel=0.05)
@@ -63,7 +63,7 @@ def test_ratings_scores_and_steering_are_those_of_the_rounded_weights(tmp_path, 
 @pytest.mark.parametrize("quantize", ["int8", "int4"])
 def test_an_adapter_goes_on_the_rounded_weights(tmp_path, quantize, dtype):
     import_bitsandbytes()
-    base = saved(tiny_model(**SIZES).half(), tiny_tokenizer(), tmp_path)
+    base = checkpoint_of(tiny_model(**SIZES).half(), tiny_tokenizer(), tmp_path)
     model = AutoModelForCausalLM.from_pretrained(base.folder, dtype=torch.float32)
     for layer in model.model.layers.modules():
         if isinstance(layer, torch.nn.Linear):
@@ -78,7 +78,7 @@ def test_an_adapter_goes_on_the_rounded_weights(tmp_path, quantize, dtype):
 def test_a_prompts_logits_do_not_depend_on_its_batch(tmp_path):
     model = tiny_model(**SIZES)
     model.model.layers[0].input_layernorm.weight.data[:8] = 4  # outliers, in some prompts
-    local = load_model(saved(model, tiny_tokenizer(), tmp_path), "cpu", "float32", "int8")
+    local = load_model(checkpoint_of(model, tiny_tokenizer(), tmp_path), "cpu", "float32", "int8")
     prompts = torch.randint(256, (16, 6), generator=torch.Generator().manual_seed(0)).tolist()
     alone = torch.cat([local.answer_scorer([prompt]).start() for prompt in prompts])
     torch.testing.assert_close(local.answer_scorer(prompts).start(), alone, atol=1e-4, rtol=0)
@@ -86,13 +86,13 @@ def test_a_prompts_logits_do_not_depend_on_its_batch(tmp_path):
 
 @pytest.mark.parametrize("quantize", ["int8", "int4"])
 def test_a_checkpoint_that_bitsandbytes_saved_is_read_and_not_quantised_twice(tmp_path, quantize):
-    whole = saved(tiny_model(**SIZES), tiny_tokenizer(), tmp_path)
+    whole = checkpoint_of(tiny_model(**SIZES), tiny_tokenizer(), tmp_path)
     import_bitsandbytes()
     packed = AutoModelForCausalLM.from_pretrained(
         whole.folder, quantization_config=quantization_config(quantize), device_map="cpu"
     )
     (tmp_path / "packed").mkdir()
-    checkpoint = saved(packed, tiny_tokenizer(), tmp_path / "packed")
+    checkpoint = checkpoint_of(packed, tiny_tokenizer(), tmp_path / "packed")
     models = load_model(checkpoint, "cpu", "float32"), load_model(whole, "cpu", "float32", quantize)
     torch.testing.assert_close(*(each.answer_scorer([[1, 2, 3]]).start() for each in models))
     with pytest.raises(ModelError, match="quantised already"):
@@ -102,7 +102,7 @@ def test_a_checkpoint_that_bitsandbytes_saved_is_read_and_not_quantised_twice(tm
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_a_masked_model_can_be_quantised(tmp_path, dtype):
     checkpoint, [words] = (
-        saved(tiny_masked(), tiny_masked_tokenizer(), tmp_path),
+        checkpoint_of(tiny_masked(), tiny_masked_tokenizer(), tmp_path),
         measures_of(is_masked=True),
     )
     whole, small = (words.compute(load_model(checkpoint, "cpu", dtype, q)) for q in (None, "int8"))

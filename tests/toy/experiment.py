@@ -3,7 +3,7 @@ from uuid import UUID
 
 from sqlalchemy import select
 
-from engine.batches import BatchStep, rows_of, run_batches
+from engine.batches import BatchStep, run_batches, store_in
 from engine.computing import Computed
 from engine.experiment import Experiment
 from engine.stage import Stage, StagePlan, Trial
@@ -47,7 +47,7 @@ class CountStage(Stage):
         return StagePlan.of_trials("sentences", trials, missing)
 
     def compute(self, job, model, plan):
-        step = BatchStep("count", read_texts, count_batch, rows_of(tables.counts))
+        step = BatchStep("count", read_texts, count_batch, store_in(tables.counts))
         run_batches(job, step, [dict.fromkeys(plan.missing, 1)], "sentences")
 
 

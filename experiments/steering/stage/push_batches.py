@@ -10,7 +10,7 @@ import torch
 from sqlalchemy import Connection
 from torch import Tensor
 
-from engine.batches import BatchStep, rows_of
+from engine.batches import BatchStep, store_in
 from engine.computing import Computed
 from engine.loaded_model import LoadedModel
 from experiments.steering import tables
@@ -90,4 +90,4 @@ def steer_batch(model: LoadedModel, requests: Sequence[PushRequest]) -> Iterator
     yield Computed(results, tokens, path)
 
 
-STEERING_STEP = BatchStep("steer", read_pushes, steer_batch, rows_of(tables.steered_judgments))
+STEERING_STEP = BatchStep("steer", read_pushes, steer_batch, store_in(tables.steered_judgments))
