@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol
 from uuid import UUID
 
 from engine.loaded_model import LoadedModel, ModelToLoad, loaded_model
-from inference.errors import ModelError, OutOfMemoryError, summary
+from inference.errors import MissingDeviceError, ModelError, OutOfMemoryError, summary
 
 log = logging.getLogger("genlake")
 
@@ -48,7 +48,7 @@ class BatchResult:
     parts: list[Computed] = field(default_factory=list)
     error: str | None = None
     """Why the batch was not finished. Its finished `parts` still count."""
-    is_unforeseen: bool = False
+    suspects_worker: bool = False
     """Whether the error may be the worker's own, as with a broken GPU, and not the model's."""
     notices: list[tuple[int, str]] = field(default_factory=list)
     """The level and text of what was logged meanwhile."""
@@ -111,17 +111,19 @@ def compute_for_run(batch: Batch) -> BatchResult:
     """Compute a batch on a worker, and return its results, notices and any error as one value."""
     from inference.local.devices import accelerator_names
 
-    result = BatchResult()
+    result, host = BatchResult(), socket.gethostname()
     log.setLevel(logging.INFO)
     log.addHandler(notices := _Notices(result))
     try:
         result.parts.extend(compute_batch(batch))
         result.accelerators = accelerator_names()
+    except MissingDeviceError as error:
+        result.error, result.suspects_worker = f"on {host}, {error}", True
     except ModelError as error:
         result.error = str(error)
     except Exception as error:
-        log.exception("A worker on %s failed", host := socket.gethostname())
-        result.error, result.is_unforeseen = f"on {host}, {summary(error)}", True
+        log.exception("A worker on %s failed", host)
+        result.error, result.suspects_worker = f"on {host}, {summary(error)}", True
     finally:
         log.removeHandler(notices)
     return result

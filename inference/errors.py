@@ -5,6 +5,10 @@ class ModelError(Exception):
     """A model cannot be used as asked, for a reason that its user can act on."""
 
 
+class MissingDeviceError(ModelError):
+    """This machine lacks the device, or cannot use it. Another machine may do."""
+
+
 class OutOfMemoryError(ModelError):
     """The device ran out of memory. A smaller batch may fit."""
 

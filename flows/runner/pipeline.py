@@ -41,11 +41,7 @@ def run_pipeline(run: ActiveRun, outdated: Outdated) -> RunPlan:
     stores_all_trials = all(stage.tables for model in plan.models for stage in model.stages)
     if is_whole and plan.is_complete and stores_all_trials:
         run.processes.start_build(_unused_marts(plan))  # so dbt need not wait for Prefect
-    with (
-        pool_of(plan.lake, plan.study.name, run.options.workers)
-        if is_whole
-        else nullcontext() as pool
-    ):
+    with pool_of(plan.lake, plan.study, run.options.workers) if is_whole else nullcontext() as pool:
         flow = _flow(run, outdated, pool)
         return run.processes.run_flow("genlake-study", run.id, plan.missing_count, flow)
 

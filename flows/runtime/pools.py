@@ -4,6 +4,7 @@ import shutil
 from contextlib import AbstractContextManager, nullcontext
 
 from engine.computing import WorkerPool
+from engine.study.design import Study
 from flows.runtime.slurm.options import job_devices
 from flows.runtime.workers import Workers
 from lake.database import Lake
@@ -23,12 +24,17 @@ def shared_devices(workers: Workers) -> list[str] | None:
     return dask_pool.shared_devices(workers)
 
 
-def pool_of(lake: Lake, study: str, workers: Workers) -> AbstractContextManager[WorkerPool | None]:
+def pool_of(
+    lake: Lake, study: Study, workers: Workers
+) -> AbstractContextManager[WorkerPool | None]:
     """Open a pool of the workers, if any are wanted. They start at the first batch."""
     if workers.slurm is not None:
+        from flows.runtime.slurm.jobs import SlurmJobs
         from flows.runtime.slurm.pool import SlurmPool
 
-        return SlurmPool(lake.queue_folder(study), workers.slurm, int(workers.count or 1))
+        keys = [model.key_variable for model in study.file.models if model.key_variable]
+        jobs = SlurmJobs(lake.queue_folder(study.name), workers.slurm, keys)
+        return SlurmPool(jobs, int(workers.count or 1))
     if not workers.wanted:
         return nullcontext()
     from flows.runtime.dask_pool import DaskPool

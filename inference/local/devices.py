@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from inference.errors import ModelError, OutOfMemoryError, summary
+from inference.errors import MissingDeviceError, OutOfMemoryError, summary
 
 if TYPE_CHECKING:
     from inference.local.text.text_format import TextFormat
@@ -41,8 +41,8 @@ def choose_device(asked: str = "auto", present: Sequence[str] | None = None) -> 
         return devices[0]
     if asked not in devices:
         if asked.startswith("cuda") and not present and (problem := cuda_problem()):
-            raise ModelError(problem)
-        raise ModelError(f"this machine has no device {asked}; it has {', '.join(devices)}")
+            raise MissingDeviceError(problem)
+        raise MissingDeviceError(f"this machine has no device {asked}; it has {', '.join(devices)}")
     return asked
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from lake.queries import query
 from tests.processes import started, until
+from tests.scripted_server import reply, scripted_server
 from tests.slurm import job_processes, single_node, slurm, submitted, wait_for
 from tests.studies import genlake, write_study
 
@@ -132,11 +133,13 @@ def test_a_job_is_requeued_before_its_time_is_up_and_ctrl_c_cancels_it(lake, eng
 
 @pytest.mark.usefixtures("cluster")
 def test_a_job_that_is_refused_or_has_no_gpu_is_one_message(lake, tiny_folder, tmp_path):
-    path = write_study(tmp_path, models=[{"id": tiny_folder, "device": "cuda"}])
+    models = [{"id": tiny_folder, "device": "cuda", "batch_tokens": 1}]
+    path = write_study(tmp_path, items=ITEMS, models=models)
     for options, words in (("partition=gpus", "invalid partition"), ("time=5", "no device cuda")):
         result = genlake(lake, "run", path, "--slurm", options)
         assert (result.returncode, "Traceback" in result.stderr) == (2, False), result.stderr
-        assert words in result.stderr
+        assert words in result.stderr.splitlines()[-1]
+    assert len(submitted()) == 3  # the first node may have been at fault
     wait_for(lambda: not slurm("squeue", "--noheader"))
 
 
@@ -177,3 +180,22 @@ def test_after_a_kill_other_options_and_another_device_take_effect(lake, tiny_fo
     result = genlake(lake, "run", write_study(tmp_path, models=[model]), "--slurm", "time=5")
     assert result.returncode == 0, result.stderr
     wait_for(lambda: not slurm("squeue", "--noheader"))
+
+
+@pytest.mark.usefixtures("cluster")
+def test_a_job_gets_the_environment_but_no_key(lake, tiny_folder, tmp_path, monkeypatch):
+    secrets = ["LAB_ACCESS", "OPENAI_API_KEY", "HF_TOKEN", "PGPASSWORD", "AWS_SECRET_ACCESS_KEY"]
+    for name in secrets:
+        monkeypatch.setenv(name, "hunter2")
+    monkeypatch.setenv("TOKENIZERS_PARALLELISM", "false")
+    with scripted_server(lambda *_: reply("5")) as server:
+        hosted = {"backend": "openai", "base_url": server.url, "api_key_env": "LAB_ACCESS"}
+        models = [{"id": tiny_folder}, {"name": "hosted", "id": "m", **hosted}]
+        path = write_study(tmp_path, models=models)
+        with started(lake, "run", path, "--slurm", "time=5") as run:
+            until(job_processes, run)
+            [inherited] = (process.environ() for process in job_processes().values())
+            errors = run.communicate(timeout=300)[1]
+    assert run.returncode == 0, errors
+    assert inherited["TOKENIZERS_PARALLELISM"] == "false"
+    assert not {*secrets, "GENLAKE_DATABASE_URL"} & inherited.keys()

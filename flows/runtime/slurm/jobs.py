@@ -7,11 +7,12 @@ finds them. They are listed with squeue, since not every cluster has the account
 import io
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 
@@ -27,13 +28,19 @@ _DEFAULTS = {"time": "60", "requeue": True}
 _WARNING_SECONDS = 15
 """How long before its time is up a job is requeued. It has nothing to save."""
 _COMMAND_SECONDS = 120
+_SECRET = re.compile(r"(^|_)(KEY|TOKEN|SECRET|AUTH_STRING|DATABASE_URL)(_|$)|PASSWORD")
+"""Variables that jobs do not get. A cluster may keep each job's environment in its accounts."""
 
 
 class SlurmJobs:
-    """The jobs of one study, all with the options of `--slurm`."""
+    """The jobs of one study, all with the options of `--slurm`.
 
-    def __init__(self, folder: Path, options: str) -> None:
-        self._folder, self._options = folder, sbatch_options(options)
+    They get the run's environment, but for the study's `key_variables` and other secrets.
+    """
+
+    def __init__(self, folder: Path, options: str, key_variables: Collection[str]) -> None:
+        self.folder, self._options = folder, sbatch_options(options)
+        self._key_variables = key_variables
         self._name = f"genlake-{folder.name}-{zlib.crc32(bytes(folder)):08x}"
         self.logs = folder / "logs"
 
@@ -54,8 +61,9 @@ class SlurmJobs:
             additional_parameters=_DEFAULTS | self._options,
         )
         try:
-            with _outside_any_job(), redirect_stderr(io.StringIO()):  # the error repeats sbatch's
-                return str(executor.submit(SlurmWorker(self._folder)).job_id)
+            # submitit prints sbatch's words, which its error repeats.
+            with _environment_for_jobs(self._key_variables), redirect_stderr(io.StringIO()):
+                return str(executor.submit(SlurmWorker(self.folder)).job_id)
         except (FailedJobError, FailedSubmissionError) as error:
             said = "; ".join(line for line in str(error).splitlines() if line.strip())
             raise UserError(f"--slurm: SLURM refuses the job: {said}") from None
@@ -76,7 +84,7 @@ class SlurmJobs:
 
     def cancel_others(self) -> None:
         """Cancel the jobs that an earlier run has submitted, if it gave them other options."""
-        file, options = self._folder / "options.json", json.dumps(self._options, sort_keys=True)
+        file, options = self.folder / "options.json", json.dumps(self._options, sort_keys=True)
         if not file.exists() or file.read_text() != options:
             self.cancel()
             file.write_text(options)
@@ -84,7 +92,7 @@ class SlurmJobs:
     def last_words(self) -> str:
         """Return the end of the latest job's log, or say why there may be none."""
         if not (logs := sorted(self.logs.glob("*_log.out"), key=lambda log: log.stat().st_mtime)):
-            return f"They left no log, so the nodes may not be able to write to {self._folder}"
+            return f"They left no log, so the nodes may not be able to write to {self.folder}"
         lines = logs[-1].read_text(errors="replace").splitlines()[-6:]
         return "\n".join([f"The end of {logs[-1]} is:", *lines])
 
@@ -101,11 +109,11 @@ class SlurmJobs:
 
 
 @contextmanager
-def _outside_any_job() -> Iterator[None]:
-    """Hide the variables of a job that the run itself is in, which new jobs would inherit."""
+def _environment_for_jobs(key_variables: Collection[str]) -> Iterator[None]:
+    """Hide what new jobs must not inherit: secrets, and the variables of the run's own job."""
     cluster = {
         k: v for k, v in os.environ.items() if k.startswith(("SLURM_CONF", "SLURM_CLUSTERS"))
     }
-    with submitit.helpers.clean_env():
+    with submitit.helpers.clean_env([*key_variables, *filter(_SECRET.search, os.environ)]):
         os.environ.update(cluster)
         yield

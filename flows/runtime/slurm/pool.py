@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from pathlib import Path
 from uuid import UUID
 
 from engine.computing import Batch, BatchResult, Results
@@ -34,11 +33,13 @@ class SlurmPool(AbstractContextManager["SlurmPool"]):
     the next run then takes over the jobs, their batches and their results.
     """
 
-    def __init__(self, folder: Path, options: str, most_jobs: int) -> None:
-        self._batches, self._jobs = BatchFolder(folder), SlurmJobs(folder, options)
+    def __init__(self, jobs: SlurmJobs, most_jobs: int) -> None:
+        self._batches, self._jobs = BatchFolder(jobs.folder), jobs
         self._most_jobs = most_jobs
         self._fruitless = 0
         """The jobs that have been submitted since the last result."""
+        self._failure: str | None = None
+        """The latest error with which one of those jobs has ended."""
         self._has_loose_ends = False
         """Whether a model has stopped, so that the folder may hold results that are not stored."""
         self._has_listed, self._last_notice = False, ""
@@ -60,7 +61,8 @@ class SlurmPool(AbstractContextManager["SlurmPool"]):
         self._batches.make()
         self._jobs.cancel_others()
         lacking = {request.id for batch in batches for request in batch.requests}
-        had_loose_ends, self._has_loose_ends, self._fruitless = self._has_loose_ends, True, 0
+        had_loose_ends, self._has_loose_ends = self._has_loose_ends, True
+        self._fruitless, self._failure = 0, None
         awaited: dict[str, Batch] = {}
         try:
             yield from self._take_over(model, lacking, awaited)
@@ -104,12 +106,12 @@ class SlurmPool(AbstractContextManager["SlurmPool"]):
         while awaited:
             for key, result in self._batches.results(awaited):
                 first = (batch := awaited.pop(key)).requests[0].id
-                failures[first] += result.is_unforeseen
-                if result.is_unforeseen and failures[first] < _MOST_TRIES:
+                failures[first] += result.suspects_worker
+                if result.suspects_worker and failures[first] < _MOST_TRIES:
                     log.warning("A job failed %s. Its batch goes to another", result.error)
-                    awaited[self._batches.add(batch)] = batch
+                    awaited[self._batches.add(batch)], self._failure = batch, result.error
                 else:
-                    self._fruitless = 0
+                    self._fruitless, self._failure = 0, None
                     yield result
                 self._batches.forget(key)
             if awaited and time.monotonic() >= next_listing:
@@ -135,6 +137,8 @@ class SlurmPool(AbstractContextManager["SlurmPool"]):
                 self._batches.put_back(job)
         if (lacking := wanted - len(listed)) > 0:
             if self._fruitless >= _MOST_TRIES * wanted:
+                if self._failure:
+                    raise ModelError(f"its SLURM jobs keep failing, the last {self._failure}")
                 raise ModelError(
                     "its SLURM jobs keep ending before a batch is done, perhaps for lack of `mem` "
                     f"or `time`. {self._jobs.last_words()}"

@@ -42,6 +42,6 @@ class SlurmWorker(Checkpointable):
             key, batch = taken
             batches.finish(key, job, result := compute_for_run(batch))
             log.info("Batch %s: %s", key, result.error or "done")
-            if result.is_unforeseen:
-                return  # after a CUDA error, this process could compute nothing more
+            if result.suspects_worker:
+                return  # without a GPU, or after a CUDA error, it could compute nothing more
             busy_until = time.monotonic()
