@@ -10,7 +10,7 @@ from uuid import UUID
 
 from sqlalchemy import Connection, Table
 
-from engine.computing import Batch, BatchResult, Compute, Computed, compute_batch
+from engine.computing import Batch, BatchResult, Compute, Computed, WorkerPool, compute_batch
 from engine.job import Job
 from engine.loaded_model import loaded_model
 from engine.progress import progress
@@ -62,30 +62,30 @@ def run_batches(
     most = turns * job.model.batch_tokens
     work = (ids for group in groups for ids in split_into_batches(group, most))
     job.read(check_alive, job.run_id)
-    done = _on_workers(job, step, work, set(sizes)) if job.pool else _here(job, step, work)
-    if not job.pool:
+    if job.pool:
+        done = _on_workers(job, job.pool, step, work, set(sizes))
+    else:
         loaded_model(job.to_load)  # before the clock starts, which keeps the time left honest
-    began = time.monotonic()
+        done = _here(job, step, work)
     with closing(done), progress(job.rater, len(sizes), sum(sizes.values()), unit) as advance:
         for ids in filter(None, done):
             advance(len(ids), sum(sizes[request] for request in ids))
-    if not job.pool:
-        with job.lake.engine.begin() as connection:
-            record_pace(connection, job.run_id, job.rater, seconds=time.monotonic() - began)
 
 
 def _here(job: Job, step: BatchStep, work: Iterable[list[UUID]]) -> _Finished:
+    began = time.monotonic()
     for ids in work:
         yield as_task(f"{step.name}-{job.rater}", run_batch, job, step, ids)
+    with job.lake.engine.begin() as connection:
+        record_pace(connection, job.run_id, job.rater, seconds=time.monotonic() - began)
 
 
 def _on_workers(
-    job: Job, step: BatchStep, work: Iterable[list[UUID]], unstored: set[UUID]
+    job: Job, pool: WorkerPool, step: BatchStep, work: Iterable[list[UUID]], unstored: set[UUID]
 ) -> _Finished:
-    assert job.pool
     batches = (_read_batch(job, step, ids) for ids in work)
     # Closed at once after a failure, so that the pool withdraws the batches that still wait.
-    with closing(job.pool.compute(batch for batch in batches if batch.requests)) as results:
+    with closing(pool.compute(batch for batch in batches if batch.requests)) as results:
         for result in results:
             yield as_task(f"{step.name}-{job.rater}", store_batch, job, step, result, unstored)
 

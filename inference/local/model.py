@@ -122,13 +122,18 @@ def prepare(model: PreTrainedModel, text: TextFormat) -> LocalModel:
     A causal model in 16 bits is first put in mixed precision. The self-check itself is in float32,
     so a model takes the same path in every dtype.
     """
-    if model.dtype in STORED_AS and not text.is_masked:
-        mix_precision(model)
+    mix_if_narrow(model, text)
     choose_multiplication(model.eval())
     if text.is_masked:
         return LocalModel(model, text, None)
     with exact_products(model):
         return _on_fastest_path(model, text)
+
+
+def mix_if_narrow(model: PreTrainedModel, text: TextFormat) -> None:
+    """Put a causal model that was loaded in 16 bits in mixed precision. Leave any other."""
+    if model.dtype in STORED_AS and not text.is_masked:
+        mix_precision(model)
 
 
 def _on_fastest_path(model: PreTrainedModel, text: TextFormat) -> LocalModel:

@@ -12,6 +12,8 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+from inference.local.kernels.quantised import import_bitsandbytes
+
 PROPERTIES = SimpleNamespace(memory_clock_rate=5_001_000, memory_bus_width=256)
 CPU = torch.device("cpu")
 ACROSS_DEVICES = {"copy_", "__set__", "_has_compatible_shallow_copy_type", "view_as", "expand_as"}
@@ -109,6 +111,7 @@ class FakeGpus(TorchFunctionMode):
 @contextmanager
 def fake_gpus(monkeypatch, free_bytes, capability=8):
     """A GPU for each number in `free_bytes`."""
+    import_bitsandbytes()  # which would take them for real, and fail for the rest of the process
 
     def memory(device=0):
         return (free := int(free_bytes[as_device(device).index])), free

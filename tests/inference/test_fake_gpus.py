@@ -7,7 +7,6 @@ from safetensors.torch import load_file, save_file
 from inference.check.measures import measures_of
 from inference.errors import ModelError
 from inference.local.devices import choose_device, choose_dtype, free_memory
-from inference.local.kernels.quantised import import_bitsandbytes
 from inference.local.loading import load_model
 from inference.local.model import LocalModel
 from inference.local.placement import weight_bytes
@@ -131,7 +130,6 @@ def test_the_cache_of_an_apple_gpu_is_emptied(monkeypatch):
 def test_a_quantised_model_fills_the_only_gpu_or_says_that_it_does_not_fit(tmp_path, monkeypatch):
     model, checkpoint = causal("llama", tmp_path)
     needed = weight_bytes(model, torch.float16, "int8")
-    import_bitsandbytes()
     with fake_gpus(monkeypatch, [needed / 0.9]):
         assert gpus_of(load_model(checkpoint, "cuda", "float16", "int8")) == {
             torch.device("cuda:0")

@@ -47,20 +47,23 @@ class _Mixing:
 
     def in_16_bits(
         self,
-        layer: nn.Module,
+        experts: nn.Module | None,
         forward: Callable[..., Tensor],
         states: Tensor,
         *others: Any,
         **named: Any,
     ) -> Tensor:
-        """Call a layer on 16-bit states, and return float32. Experts that overflow go again."""
+        """Call a layer's `forward` on 16-bit states, and return float32.
+
+        If the layer is given as `experts`, it goes again in float32 when it overflows.
+        """
         handed = states.to(self.narrow) if states.is_floating_point() else states
         output = forward(handed, *others, **named)
-        if has_experts(layer) and not _is_packed(layer):
+        if experts is not None:
             may_overflow = self.narrow == torch.float16
             if self.is_exact or (may_overflow and not output.isfinite().all()):
                 # A self-check makes do with 16 bits if the GPU has no room for more.
-                with suppress(*[torch.OutOfMemoryError] * self.is_exact), _widened(layer):
+                with suppress(*[torch.OutOfMemoryError] * self.is_exact), _widened(experts):
                     output = forward(states, *others, **named)
         return output.float()
 
@@ -71,7 +74,8 @@ def mix_precision(model: PreTrainedModel) -> None:
     mixing = model.mixing = _Mixing(model.dtype, any(map(_is_packed, apart)))
     compute_in_float32(model, apart)
     for layer in apart:
-        replace_forward(layer, partial(mixing.in_16_bits, layer))
+        experts = layer if has_experts(layer) and not _is_packed(layer) else None
+        replace_forward(layer, partial(mixing.in_16_bits, experts))
     output = set(model.get_output_embeddings().modules())  # an adapter may wrap it
     for layer in model.modules():
         # An adapter's weights are in float32, and so are those that a model asks to keep there.
