@@ -77,6 +77,11 @@ class _Noting(Steerer):
         super().__init__(local)
         self.branches: Noted = defaultdict(list)
 
+    def check(self, layers: list[int]) -> None:
+        """Do the self-checks that a run's first batch does, and exit if one fails."""
+        if reason := self.hooked_because or self._check(layers):
+            raise SystemExit(f"This model cannot resume from a layer: {reason}")
+
     def _scorer(self, pushes: Sequence[Push]) -> Scorer:
         scorer = super()._scorer(pushes)
         extend = scorer.extend
@@ -155,10 +160,10 @@ def against_a_hook(local: LocalModel, items: int) -> None:
     They take turns layer by layer, so that a drift in the machine's speed falls on both.
     """
     steerer, ours, theirs, gap, size = _Noting(local), 0.0, 0.0, 0.0, 0
-    if steerer.hooked_because:
-        raise SystemExit(f"This model cannot resume from a layer: {steerer.hooked_because}")
+    layers = the_papers_pushes(local, items)
+    checks, _ = timed(partial(steerer.check, [groups[0][0].layer for groups in layers]))
     exact = product_dtype(local.model) == torch.float32
-    for groups in (layers := the_papers_pushes(local, items)):
+    for groups in layers:
         pushes = [push for group in groups for push in group]
         seconds, (judged, _) = timed(partial(steerer.steer, pushes, _SCALE, REPLY_TOKENS))
         trial = partial(hooked, local, groups[:1], steerer.branches)
@@ -173,7 +178,8 @@ def against_a_hook(local: LocalModel, items: int) -> None:
         raise SystemExit(f"The sweep and the hook disagree by {gap:.2g}")
     print(
         f"{len(layers) * len(pushes)} pushes in {ours:.1f} s: {theirs / ours:.2f} times as fast as "
-        f"a hook in batches of {size}; expected ratings within {gap:.0e}"
+        f"a hook in batches of {size}; expected ratings within {gap:.0e}. With the {checks:.1f} s "
+        f"of the layers' self-checks, which a run does once: {theirs / (ours + checks):.2f} times"
     )
 
 

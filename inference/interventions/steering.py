@@ -73,13 +73,12 @@ class Steerer:
 
     def _check(self, layers: Iterable[int]) -> str | None:
         """Return why the model cannot resume from one of these layers, checking each only once."""
-        for layer in layers:
-            if layer not in self._checked:
-                with exact_products(self.local.model):
-                    if reason := _cannot_resume(self.local, layer):
-                        return reason
-                self._checked.add(layer)
-        return None
+        if not (new := [layer for layer in dict.fromkeys(layers) if layer not in self._checked]):
+            return None
+        with exact_products(self.local.model):
+            reason = _cannot_resume(self.local, new)
+        self._checked.update(new)
+        return reason
 
     def _scorer(self, pushes: Sequence[Push]) -> Scorer:
         if self._baseline:
@@ -92,27 +91,30 @@ class Steerer:
 
 
 @torch.inference_mode()
-def _cannot_resume(local: LocalModel, layer: int) -> str | None:
-    """Return why resuming from this layer fails its self-check against a plain hook, or None.
+def _cannot_resume(local: LocalModel, layers: Sequence[int]) -> str | None:
+    """Return why resuming from one of these layers disagrees with a plain hook, or None.
 
     The check is needed because resuming leans on how transformers runs its blocks.
     """
-    prompts = check_prompts(local.text)
-    try:
-        baseline = Baseline(local.model, [tuple(prompt) for prompt in prompts])
-        # As large as the states themselves, and just before the end, where it counts most.
-        shifts = baseline.recording.states(layer)[[2, 3]].float().roll(1, -1)
-        pushes = [
-            Push(tuple(prompt), len(prompt) - 2, layer, shift)
-            for prompt, shift in zip(prompts, shifts, strict=True)
-        ]
-        resumed = self_check(ResumedScorer(baseline, pushes), prompts)
-    except torch.OutOfMemoryError:
-        raise
-    except UNSUITED_ERRORS as error:
-        return f"it fails to resume from layer {layer} ({type(error).__name__})"
-    with local.eagerly():
-        hooked = self_check(HookedScorer(local.model, pushes), prompts)
-    if distance := mismatch(resumed, hooked, local.model):
-        return f"its probabilities change by {distance:.2g} when it resumes from layer {layer}"
+    uneven = check_prompts(local.text)
+    prompts = [each[: min(map(len, uneven))] for each in uneven]  # so that one pass takes both
+    baseline = None
+    for layer in layers:
+        try:
+            baseline = baseline or Baseline(local.model, [tuple(prompt) for prompt in prompts])
+            # As large as the states themselves, and just before the end, where it counts most.
+            shifts = baseline.recording.states(layer)[[2, 3]].float().roll(1, -1)
+            pushes = [
+                Push(tuple(prompt), len(prompt) - 2, layer, shift)
+                for prompt, shift in zip(prompts, shifts, strict=True)
+            ]
+            resumed = self_check(ResumedScorer(baseline, pushes), prompts)
+        except torch.OutOfMemoryError:
+            raise
+        except UNSUITED_ERRORS as error:
+            return f"it fails to resume from layer {layer} ({type(error).__name__})"
+        with local.eagerly():
+            hooked = self_check(HookedScorer(local.model, pushes), prompts)
+        if distance := mismatch(resumed, hooked, local.model):
+            return f"its probabilities change by {distance:.2g} when it resumes from layer {layer}"
     return None
