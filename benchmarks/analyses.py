@@ -1,8 +1,9 @@
 """dbt and the analyses on simulated studies, in a scratch lake, within one run.
 
-python -m benchmarks.analyses
+python -m benchmarks.analyses [--items N] [--models N]
 """
 
+import argparse
 from functools import partial
 
 from benchmarks.scratch import scratch_lake
@@ -14,6 +15,8 @@ from lake.database import Lake
 from lake.records.materials import Dataset, Entry, HumanRating, Item
 
 PAPER_ITEMS, RATERS = 816, 12
+SMALL = 30, 2
+"""The items and models of a small study."""
 
 
 def simulate(lake: Lake, name: str, items: int, raters: int) -> Study:
@@ -46,13 +49,16 @@ def measure(lake: Lake, study: Study) -> float:
 
 def main() -> None:
     """Time the analyses at the paper's size, at ten times that, and for a small study."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--items", type=int, default=PAPER_ITEMS)
+    parser.add_argument("--models", type=int, default=RATERS)
+    size = parser.parse_args()
     with scratch_lake() as lake:
-        small = simulate(lake, "small", 30, 2)
-        analyse_study(lake, small)  # so that dbt has parsed the project both times
-        alone = measure(lake, small)
-        paper = measure(lake, simulate(lake, "paper", PAPER_ITEMS, RATERS))
-        tenfold = measure(lake, simulate(lake, "tenfold", 10 * PAPER_ITEMS, RATERS))
-        beside = measure(lake, small)
+        analyse_study(lake, simulate(lake, "first", *SMALL))  # so that no timing has dbt's parse
+        alone = measure(lake, simulate(lake, "small", *SMALL))
+        paper = measure(lake, simulate(lake, "paper", size.items, size.models))
+        tenfold = measure(lake, simulate(lake, "tenfold", 10 * size.items, size.models))
+        beside = measure(lake, simulate(lake, "small-again", *SMALL))
     print(f"ten times the items: {tenfold / paper:.1f} times as long")
     print(f"the small study beside the others: {beside / alone:.2f} times as long")
 

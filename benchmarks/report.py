@@ -12,7 +12,7 @@ from benchmarks.processes import GENLAKE, measure
 from benchmarks.scratch import scratch_lake
 from benchmarks.simulation import true_scores
 from benchmarks.workload import timed
-from lake.database import Lake
+from engine.registry import report_sections
 from reporting.page.writer import write_report
 
 _ITEMS = 30
@@ -30,7 +30,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--datasets", type=int, default=20)
     count = parser.parse_args().datasets
-    with scratch_lake(), TemporaryDirectory() as name:
+    with scratch_lake() as lake, TemporaryDirectory() as name:
         tables = (
             f'[[datasets]]\nname = "d{n}"\npath = "{n}.csv"\nbuild = false\n' for n in range(count)
         )
@@ -38,7 +38,7 @@ def main() -> None:
         for number in range(count):
             _write_items(Path(name, f"{number}.csv"), number)
         whole, _ = measure(GENLAKE, "run", study)
-        write = partial(write_report, Lake.from_environment().engine, "many", Path(name, "report"))
+        write = partial(write_report, lake.engine, "many", Path(name, "report"), report_sections())
         first, _ = timed(write)
         _write_items(Path(name, "0.csv"), count)
         measure(GENLAKE, "run", study)

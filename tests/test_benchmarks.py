@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from transformers import AutoConfig
 
 ON_A_BARE_HOST = """
@@ -26,3 +27,17 @@ def test_the_inference_benchmark_needs_only_torch_and_transformers(tmp_path):
     )
     for part in ("14 judgments", "multiply rate", "a hook", "the plain path", "in torch.float16"):
         assert part in shown
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("arguments", "last_words"),
+    [
+        ("report --datasets 2", "With one data set changed"),
+        ("analyses --items 30 --models 1", "the small study beside the others"),
+    ],
+)
+def test_benchmarks_that_call_parts_of_a_run_still_reach_their_end(arguments, last_words):
+    command = [sys.executable, "-m", *f"benchmarks.{arguments}".split()]
+    shown = subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True)
+    assert shown.splitlines()[-1].startswith(last_words)
