@@ -1,6 +1,7 @@
 """`--slurm` on a real SLURM, whose jobs have no network: the rows must be those of a local run."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -135,10 +136,11 @@ def test_a_job_is_requeued_before_its_time_is_up_and_ctrl_c_cancels_it(lake, eng
 def test_a_job_that_is_refused_or_has_no_gpu_is_one_message(lake, tiny_folder, tmp_path):
     models = [{"id": tiny_folder, "device": "cuda", "batch_tokens": 1}]
     path = write_study(tmp_path, items=ITEMS, models=models)
-    for options, words in (("partition=gpus", "invalid partition"), ("time=5", "no device cuda")):
+    no_gpu = "its SLURM jobs keep failing, the last on .*, this machine has no device cuda"
+    for options, words in (("partition=gpus", "invalid partition"), ("time=5", no_gpu)):
         result = genlake(lake, "run", path, "--slurm", options)
         assert (result.returncode, "Traceback" in result.stderr) == (2, False), result.stderr
-        assert words in result.stderr.splitlines()[-1]
+        assert re.search(words, result.stderr), result.stderr
     assert len(submitted()) == 3  # the first node may have been at fault
     wait_for(lambda: not slurm("squeue", "--noheader"))
 
