@@ -96,9 +96,7 @@ def _cannot_resume(local: LocalModel, layers: Sequence[int]) -> str | None:
 
     The check is needed because resuming leans on how transformers runs its blocks.
     """
-    uneven = check_prompts(local.text)
-    prompts = [each[: min(map(len, uneven))] for each in uneven]  # so that one pass takes both
-    baseline = None
+    prompts, baseline = check_prompts(local.text), None
     for layer in layers:
         try:
             baseline = baseline or Baseline(local.model, [tuple(prompt) for prompt in prompts])
