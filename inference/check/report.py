@@ -1,14 +1,11 @@
 """Check one model on this machine's device, and print what was found."""
 
 import tempfile
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 import torch
 from torch import Tensor
-from transformers import PreTrainedModel
 
 from inference.check.measures import Measure, measures_of
 from inference.check.prompts import QUESTIONS, sentences
@@ -18,12 +15,9 @@ from inference.errors import ModelError
 from inference.local import checkpoints, devices
 from inference.local.checkpoints import Checkpoint
 from inference.local.costs import weightless_model
-from inference.local.loading import load_weights
-from inference.local.model import LocalModel, mix_if_narrow, prepare
+from inference.local.loading import load_model, load_weights
+from inference.local.model import LocalModel, mix_if_narrow
 from inference.local.placement import choose_gpus
-from inference.local.text.text_format import TextFormat
-
-Load = Callable[[], PreTrainedModel]
 
 _LARGEST_ERROR = 5
 """The most that any one case may be off, in bounds of the mean."""
@@ -65,9 +59,8 @@ def _check(
     )
     # A quantised checkpoint's kernels take no float32, so only its paths can be compared.
     exact_dtype = dtype if text.is_quantised else "float32"
-    load = partial(load_weights, checkpoint, text, device)
-    exact = _plainly(partial(load, exact_dtype, quantize), text, measures)
-    local = prepare(load(dtype, quantize), text)
+    exact = _plainly(checkpoint, device, exact_dtype, quantize, measures)
+    local = load_model(checkpoint, device, dtype, quantize)
     where = f"{device} ({', '.join(devices.accelerator_names())})" if device != "cpu" else device
     path, reason = local.path
     weights = " with random weights" * is_random(name) + f" in {quantize}" * bool(quantize)
@@ -87,14 +80,17 @@ def _check(
         print(f"\nSome are TOO FAR from the reference{finer.get(dtype, '')}", file=out)
     if quantize:
         out.flush()
-        _report_quantising(partial(load, "float32", None), text, device, measures[0], found[0], out)
+        _report_quantising(checkpoint, device, measures[0], found[0], out)
     return is_right
 
 
-def _plainly(load: Load, text: TextFormat, measures: list[Measure]) -> list[Tensor]:
+def _plainly(
+    checkpoint: Checkpoint, device: str, dtype: str, quantize: str | None, measures: list[Measure]
+) -> list[Tensor]:
     """Compute the measures with no fast path, and free the model's memory again."""
     devices.free_memory()
-    model = load().eval()
+    text = checkpoint.text_format()
+    model = load_weights(checkpoint, text, device, dtype, quantize).eval()
     mix_if_narrow(model, text)
     reference = LocalModel(model, text, "it is the reference")
     found = [each.compute(reference) for each in measures]
@@ -120,18 +116,18 @@ def _report(measure: Measure, found: Tensor, exact: Tensor, out: TextIO) -> bool
 
 
 def _report_quantising(
-    load_whole: Load, text: TextFormat, device: str, measure: Measure, found: Tensor, out: TextIO
+    checkpoint: Checkpoint, device: str, measure: Measure, found: Tensor, out: TextIO
 ) -> None:
     """Print how far quantising moves a measure. That is no error, since it is another rater."""
     devices.free_memory()
     if device.startswith("cuda"):
-        empty = weightless_model(text)
+        empty = weightless_model(checkpoint.text_format())
         if choose_gpus(empty, torch.float16, None) == "auto":
             print("\nUnquantised it fits on no single GPU, so the two are not compared", file=out)
             return
     try:
         with devices.minding_memory():
-            [whole] = _plainly(load_whole, text, [measure])
+            [whole] = _plainly(checkpoint, device, "float32", None, [measure])
     except ModelError as error:
         print(f"\nIt cannot be compared with the unquantised model: {error}", file=out)
         return
